@@ -22,7 +22,7 @@ ROOT = Path(__file__).parents[2]
 EXPECTED = {
     "xerj find": "format/src/journal.rs:",
     "xerj init": ".mcp.json",
-    "xerj doctor": "starts, and lists 16 tools",
+    "xerj doctor": "starts, and lists 18 tools",
     "curl": "format/src/journal.rs",
 }
 

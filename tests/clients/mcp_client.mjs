@@ -23,7 +23,7 @@ await withNode([], async ({ url, key, env, index }) => {
       assert.equal(client.getNegotiatedProtocolVersion(), revision)
       assert.match(client.getInstructions(), /xerj_find/)
       const { tools } = await client.listTools()
-      assert.deepEqual([tools.length, tools[0].annotations.readOnlyHint], [16, true])
+      assert.deepEqual([tools.length, tools[0].annotations.readOnlyHint], [18, true])
       const { content } = await client.callTool({ name: 'xerj_def', arguments: { name: 'total' } })
       assert.match(content[0].text, /^tax\.py:3/)
       assert.ok((await client.callTool({ name: 'xerj_def', arguments: { nmae: 'total' } })).isError)

@@ -25,7 +25,7 @@ ERAS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 async def cite(client: Client, revision: str) -> None:
     async with client:
         assert client.protocol_version == revision, client.protocol_version
-        assert len((await client.list_tools()).tools) == 16
+        assert len((await client.list_tools()).tools) == 18
         assert (await client.call_tool("xerj_search", {"qeury": {}})).is_error
         search = {"index": "ax-*", "query": {"match": {"defs": NAME}}, "_source": ["ax_path", "symbols"]}
         result = await client.call_tool("xerj_search", search)

@@ -1,6 +1,7 @@
 //! Defines the unit that the code tools search: one indexed folder.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
 use xerj_format::lookup::FolderIndex;
@@ -26,6 +27,10 @@ pub trait FolderWalker: Send + Sync {
     /// Returns `paths` and everything under them on disk in walk order, or `None` if that cannot be
     /// done in time.
     fn inventory(&self, folder: &Folder, paths: Vec<String>) -> Option<Vec<InventoryEntry>>;
+
+    /// Returns whether a path outside the folder exists. It is always false for a caller who is not
+    /// an administrator, and so must learn nothing about the rest of the machine.
+    fn is_known_to_exist(&self, path: &Path) -> bool;
 
     /// Returns those of `paths`, which come from Git's history, that the folder's rules include.
     /// The path of a directory ends in `/`.

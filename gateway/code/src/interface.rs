@@ -65,13 +65,6 @@ pub(crate) fn limit_parser() -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=MAX_LIMIT as u64)
 }
 
-/// Converts each path argument that is present with `locate`.
-pub(crate) fn locate_all<const N: usize>(paths: [&mut Option<String>; N], locate: Locate<'_>) {
-    for path in paths.into_iter().flatten() {
-        *path = locate(path);
-    }
-}
-
 /// Converts each item of each list of paths with `locate`.
 pub(crate) fn locate_lists<const N: usize>(lists: [&mut Vec<String>; N], locate: Locate<'_>) {
     for path in lists.into_iter().flatten() {

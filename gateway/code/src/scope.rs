@@ -106,7 +106,7 @@ impl ScopeArguments<'_> {
 }
 
 /// Combines patterns. A single one stays as it is, because a cluster can evaluate a plain folder.
-fn any_of(mut patterns: Vec<PathPattern>) -> Option<PathPattern> {
+pub(crate) fn any_of(mut patterns: Vec<PathPattern>) -> Option<PathPattern> {
     if patterns.len() > 1 { Some(PathPattern::Any(patterns)) } else { patterns.pop() }
 }
 

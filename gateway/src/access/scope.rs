@@ -42,6 +42,10 @@ impl AccessScope {
         self.identity.grant.has_everywhere(self.needed)
     }
 
+    pub(crate) fn is_administrator(&self) -> bool {
+        self.identity.grant.is_administrator()
+    }
+
     pub(crate) fn allows(&self, name: &str) -> bool {
         self.identity.grant.has_on(name, self.needed)
     }

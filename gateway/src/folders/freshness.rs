@@ -126,7 +126,7 @@ async fn answer_from_intact<T: Tool>(
         let stamper = Stamper::new(&node.stage.settings);
         let tool_request = Arc::clone(&request);
         let current_folders = folders.to_vec();
-        let walker = RemoteWalker::new(node);
+        let walker = RemoteWalker::new(node, scope);
         let run_tool =
             move || answer_and_check(&*tool_request, &current_folders, sources, stamper, walker);
         let answer = node.search_limiter.run(run_tool).await?;

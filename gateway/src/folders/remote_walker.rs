@@ -1,6 +1,7 @@
 //! Lets a code tool ask the walker and the extractors about files that are not in the index.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -16,6 +17,7 @@ use xerj_proto::{
     socket,
 };
 
+use crate::access::AccessScope;
 use crate::node::Node;
 
 /// The time that a walk may take. The tool then answers from the index.
@@ -31,11 +33,17 @@ const REPLY_GRACE: Duration = Duration::from_secs(1);
 pub(super) struct RemoteWalker {
     walker: WalkerClient<Channel>,
     runtime: Handle,
+    /// Whether the caller may learn which paths exist outside the indexed folders.
+    sees_machine: bool,
 }
 
 impl RemoteWalker {
-    pub(super) fn new(node: &Node) -> Arc<Self> {
-        Arc::new(Self { walker: node.walker.clone(), runtime: Handle::current() })
+    pub(super) fn new(node: &Node, scope: &AccessScope) -> Arc<Self> {
+        Arc::new(Self {
+            walker: node.walker.clone(),
+            runtime: Handle::current(),
+            sees_machine: scope.is_administrator(),
+        })
     }
 
     fn call<T, F>(
@@ -69,6 +77,10 @@ impl FolderWalker for RemoteWalker {
             })
             .ok()?;
         (!inventory.is_incomplete).then_some(inventory.entries)
+    }
+
+    fn is_known_to_exist(&self, path: &Path) -> bool {
+        self.sees_machine && path.symlink_metadata().is_ok()
     }
 
     fn admitted(&self, folder: &Folder, paths: Vec<String>) -> Result<Vec<String>, Fault> {

@@ -237,6 +237,7 @@ fn what_was_moved_dangles_only_where_its_old_place_is_named() {
         ]
     );
     assert_eq!(shop.changes(&json!({"path": "shop/cart.py"})).len(), 2);
+    assert_eq!(shop.changes(&json!({"path": ["shop/cart.py", "report.py"]})).len(), 3);
     assert!(shop.error(&json!({"path": "shop/bsket.py"})).contains("shop/basket.py"));
 }
 

@@ -49,7 +49,7 @@ impl Agent {
 }
 
 #[test]
-fn six_code_tools_are_listed_first_and_their_schemas_are_small() {
+fn eight_code_tools_are_listed_first_and_their_schemas_are_small() {
     let scratch = ScratchDir::new();
     let port = ClosedPort::new();
     let mut mcp =
@@ -57,11 +57,12 @@ fn six_code_tools_are_listed_first_and_their_schemas_are_small() {
     let listing = mcp.request("tools/list", json!({}));
     let tools = listing["result"]["tools"].as_array().unwrap();
     let names: Vec<_> = tools.iter().map(|tool| tool["name"].as_str().unwrap()).collect();
-    let expected = ["find", "grep", "def", "references", "read", "map", "search"];
+    let expected =
+        ["find", "grep", "def", "references", "read", "map", "changes", "history", "search"];
     assert_eq!(names, expected.map(|name| format!("xerj_{name}")));
-    let size = json!(tools[..6]).to_string().len();
-    assert!(size < 6_500, "{size}");
-    for tool in &tools[..6] {
+    let size = json!(tools[..8]).to_string().len();
+    assert!(size < 9_500, "{size}");
+    for tool in &tools[..8] {
         assert!(!tool["inputSchema"]["required"].to_string().contains("index"));
         assert!(
             mcp.initialize_result["instructions"]

@@ -136,14 +136,14 @@ fn nested_arguments_may_arrive_as_strings_over_mcp() {
 }
 
 #[test]
-fn listing_of_all_sixteen_tools_is_small() {
+fn listing_of_all_eighteen_tools_is_small() {
     let scratch = ScratchDir::new();
     let port = ClosedPort::new();
     let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url]));
     let listing = mcp.request("tools/list", json!({}))["result"].take();
     let tools = listing["tools"].as_array().unwrap();
-    assert_eq!((tools.len(), &tools[6]["name"]), (16, &json!("xerj_search")));
-    assert!(listing.to_string().len() < 13_300, "{}", listing.to_string().len());
+    assert_eq!((tools.len(), &tools[8]["name"]), (18, &json!("xerj_search")));
+    assert!(listing.to_string().len() < 17_000, "{}", listing.to_string().len());
     for tool in tools {
         let name = tool["name"].as_str().unwrap();
         assert!(mcp.initialize_result["instructions"].as_str().unwrap().contains(name), "{name}");

@@ -59,7 +59,7 @@ fn init_adds_a_working_server_to_each_installed_host() {
 
     let findings = xerj(&scratch, "doctor").exits(0).stdout;
     assert!(!findings.contains("note"), "{findings}");
-    assert_eq!(findings.matches("starts, and lists 16 tools").count(), 3, "{findings}");
+    assert_eq!(findings.matches("starts, and lists 18 tools").count(), 3, "{findings}");
     // A second node would have found the data folder in use, and logged that.
     let log = read(&scratch, "home/data/xerj/node.log");
     assert!(!log.lines().any(|line| line.starts_with("error:")), "{log}");
@@ -152,7 +152,7 @@ fn doctor_checks_entries_that_init_did_not_write() {
     off["xerj"]["disabled"] = json!(true);
     for (file, exit, finding) in [
         (json!({"mcpServers": entry("${workspaceFolder}")}), 0, "runs this binary"),
-        (json!({"projects": {&shop: {"mcpServers": entry(".")}}}), 0, "lists 16 tools"),
+        (json!({"projects": {&shop: {"mcpServers": entry(".")}}}), 0, "lists 18 tools"),
         (json!({"mcpServers": off}), 1, "turned off"),
         (json!({"mcpServers": entry("/gone/shop")}), 1, "--undo --folder /gone/shop"),
     ] {
@@ -209,7 +209,7 @@ fn doctor_reports_broken_entries_and_init_repairs_them() {
         scratch.tree("shop", &[(".mcp.json", &json!({"mcpServers": {"xerj": entry}}).to_string())]);
         assert!(xerj(&scratch, "doctor").exits(1).stdout.contains(finding), "{finding}");
         xerj(&scratch, "init claude-code").exits(0);
-        assert!(xerj(&scratch, "doctor").exits(0).stdout.contains("lists 7 tools"));
+        assert!(xerj(&scratch, "doctor").exits(0).stdout.contains("lists 9 tools"));
         assert!(servers(&scratch, "shop/.mcp.json")["xerj"]["env"].is_object());
     }
     scratch.tree(

@@ -17,7 +17,7 @@ const MEMBER_KINDS: [&str; 5] = ["field", "property", "type", "variable", "varia
 impl FollowsImports<Self> for DefRequest {
     fn undefined_names(&self, reply: &ReplyTo<Self>) -> Vec<UndefinedName> {
         // A path asks about those files alone.
-        if self.path.as_deref().is_some_and(|path| !path.trim().is_empty()) {
+        if self.path.iter().any(|path| !path.trim().is_empty()) {
             return Vec::new();
         }
         let if_undefined = |result: &NameResult| {

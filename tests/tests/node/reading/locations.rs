@@ -113,3 +113,18 @@ fn a_path_on_this_machine_is_never_answered_with_another_file() {
         assert!(shop.refusal(json!({"path": path})).contains("indexed"), "{path}");
     }
 }
+
+#[test]
+fn a_reader_cannot_learn_which_paths_exist_outside_the_folder() {
+    let mut node = crate::harness::Node::start(&[]);
+    node.index("shop", &[("main.py", "own = 1\n")]);
+    let outside = node.scratch.tree("copy", &[("main.py", "other = 1\n")]);
+    let roles = json!({"reader": {"indices": [{"names": ["shop-*"], "privileges": ["read"]}]}});
+    let request = json!({"name": "reader", "role_descriptors": roles});
+    let (_, key) = node.call("POST", "/_security/api_key", &request.to_string());
+    node.key = Some(key["encoded"].as_str().unwrap().to_owned());
+    for path in [outside.join("main.py"), outside.join("absent/main.py")] {
+        let reply = node.tool("shop-docs", "read", &json!({"path": path}));
+        assert_eq!(column(&reply, "text"), ["own = 1"]);
+    }
+}

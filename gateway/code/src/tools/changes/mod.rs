@@ -23,6 +23,7 @@ mod signature;
 use itertools::Itertools;
 use xerj_api::{Reply, ReplyTo};
 use xerj_format::lookup::{FileFilter, PathPattern};
+use xerj_proto::path::is_within;
 use xerj_resolve::Sources;
 
 use self::changed_files::{ChangedFiles, MAX_FILES};
@@ -30,8 +31,10 @@ use self::hit_builder::{HitBuilder, MAX_PLACES};
 use self::impact::Impact;
 pub use self::request::{ChangeHit, ChangeKind, ChangesRequest, ChangesSummary, Place};
 use crate::limits::checked_limit;
+use crate::path_list::PathList;
+use crate::path_pattern::path_pattern;
 use crate::relations::FolderSearch;
-use crate::scope::{FolderScope, ScopeArguments};
+use crate::scope::{FolderScope, ScopeArguments, any_of, unknown_path};
 use crate::source_index::CorpusIndex;
 use crate::user_path::relative_path;
 use crate::{Corpus, Result, Tool, ToolError};
@@ -45,25 +48,44 @@ impl Tool for ChangesRequest {
 
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
-        let arguments = ScopeArguments {
-            path: self.path.as_deref(),
-            exclude: self.exclude.as_deref(),
-            language: None,
-        };
-        match arguments.scopes(corpora) {
-            // The path may be that of a file or a directory that was deleted.
-            Err(unknown @ ToolError::UnknownPath { .. }) => {
-                let scopes = ScopeArguments { path: None, ..arguments }.scopes(corpora)?;
-                let narrowed = scopes.into_iter().filter_map(|FolderScope { corpus, filter }| {
-                    let path = PathPattern::Within(relative_path(arguments.path?, &corpus.folder)?);
-                    Some(FolderScope { corpus, filter: FileFilter { path: Some(path), ..filter } })
-                });
-                let reply = self.compare(&narrowed.collect_vec(), limit)?;
-                if reply.total == 0 { Err(unknown) } else { Ok(reply) }
+        let paths = PathList::from(&self.path).items();
+        let arguments =
+            ScopeArguments { exclude: (&self.exclude).into(), ..ScopeArguments::default() };
+        let mut scopes = Vec::new();
+        let mut unmatched = paths.clone();
+        for FolderScope { corpus, filter } in arguments.scopes(corpora)? {
+            let mut patterns = Vec::new();
+            for path in &paths {
+                let indexed = path_pattern(path, corpus)?;
+                unmatched.retain(|other| other != path || indexed.is_none());
+                // A path that matches no indexed file may be that of a deleted one.
+                let deleted = || relative_path(path, &corpus.folder).map(PathPattern::Within);
+                patterns.extend(indexed.or_else(deleted));
             }
-            scopes => self.compare(&scopes?, limit),
+            if paths.is_empty() || !patterns.is_empty() {
+                scopes.push(FolderScope {
+                    corpus,
+                    filter: FileFilter { path: any_of(patterns), ..filter },
+                });
+            }
+        }
+        let mut reply = self.compare(&scopes, limit)?;
+        unmatched.retain(|path| !has_change_under(&reply, path, corpora));
+        match unmatched.first() {
+            Some(path) if unmatched.len() == paths.len() => Err(unknown_path(path, corpora)),
+            _ => {
+                let warnings = unmatched.iter().map(|path| unknown_path(path, corpora).to_string());
+                reply.summary.warnings.extend(warnings);
+                Ok(reply)
+            }
         }
     }
+}
+
+fn has_change_under(reply: &ReplyTo<ChangesRequest>, path: &str, corpora: &[Corpus]) -> bool {
+    let changed = reply.hits.iter().map(|hit| &hit.path).chain(&reply.summary.other_files);
+    let mut spellings = corpora.iter().filter_map(|corpus| relative_path(path, &corpus.folder));
+    spellings.any(|scope| changed.clone().any(|file| is_within(file, &scope)))
 }
 
 impl ChangesRequest {

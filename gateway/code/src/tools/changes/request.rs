@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest};
 
-use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_all};
+use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_lists};
+use crate::path_list;
 use crate::relations::Resolution;
 
 /// The arguments of `changes`.
@@ -16,12 +17,12 @@ pub struct ChangesRequest {
     pub base: Option<String>,
     /// Only this file, folder or glob
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exclude: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
     /// How many changes; default 50
     #[arg(long, value_name = "N", value_parser = limit_parser())]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -47,7 +48,7 @@ impl Interface for ChangesRequest {
     type Shorthands = NoShorthands;
 
     fn complete(&mut self, _: NoShorthands, locate: Locate<'_>) -> Result<(), &'static str> {
-        locate_all([&mut self.path, &mut self.exclude], locate);
+        locate_lists([&mut self.path, &mut self.exclude], locate);
         Ok(())
     }
 }

@@ -51,8 +51,8 @@ impl Tool for DefRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         let arguments = ScopeArguments {
-            path: self.path.as_deref().into(),
-            exclude: self.exclude.as_deref().into(),
+            path: (&self.path).into(),
+            exclude: (&self.exclude).into(),
             language: self.language.as_deref(),
         };
         let scopes = arguments.scopes(corpora)?;
@@ -81,7 +81,7 @@ impl Tool for DefRequest {
     }
 
     fn named_files(&self, corpus: &Corpus) -> Vec<String> {
-        named_file(self.path.as_deref(), corpus)
+        named_file(&self.path, corpus)
     }
 }
 

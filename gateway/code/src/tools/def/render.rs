@@ -5,6 +5,7 @@ use xerj_api::ReplyTo;
 use xerj_proto::keys::{ITEM_KIND, KEY_KIND};
 
 use super::render_several::render_several;
+use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, dedented, lines_of, numbered, split_budget};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -161,7 +162,9 @@ fn render_with_code(
 
 pub(super) fn nothing_found(request: &DefRequest, name: &str, audience: Audience) -> String {
     let DefRequest { kind, path, exclude, language, .. } = request;
-    let filters = [("kind", kind), ("path", path), ("exclude", exclude), ("language", language)];
+    let path = PathList::from(path).joined();
+    let exclude = PathList::from(exclude).joined();
+    let filters = [("kind", kind), ("path", &path), ("exclude", &exclude), ("language", language)];
     format!(
         "no definition of `{}`{}; {} finds the name in any text",
         shorten(name),

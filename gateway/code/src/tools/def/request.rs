@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
-use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_all};
+use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_lists};
+use crate::path_list;
 
 /// The arguments of `def`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
@@ -17,12 +18,12 @@ pub struct DefRequest {
     pub kind: Option<String>,
     /// Only this file, folder or glob
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exclude: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
     /// Only this language, such as python
     #[arg(long, short = 't', value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -58,7 +59,7 @@ impl Interface for DefRequest {
     type Shorthands = NoShorthands;
 
     fn complete(&mut self, _: NoShorthands, locate: Locate<'_>) -> Result<(), &'static str> {
-        locate_all([&mut self.path, &mut self.exclude], locate);
+        locate_lists([&mut self.path, &mut self.exclude], locate);
         Ok(())
     }
 }

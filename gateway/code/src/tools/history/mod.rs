@@ -27,6 +27,7 @@ use self::query::MessageQuery;
 pub use self::request::{FileSpan, HistoryHit, HistoryRequest, HistorySummary};
 use self::subject::{Subject, SubjectKind, find_subjects};
 use crate::limits::checked_limit;
+use crate::path_list::PathList;
 use crate::scope::named_file;
 use crate::{Corpus, Result, Tool, ToolError};
 
@@ -38,7 +39,11 @@ impl Tool for HistoryRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
         let query = non_blank(&self.query).map(MessageQuery::parse).transpose()?;
-        let subjects = find_subjects(non_blank(&self.path), non_blank(&self.symbol), corpora)?;
+        let paths = PathList::from(&self.path).items();
+        let mut subjects = Vec::new();
+        for path in paths.iter().copied().map(Some).chain(paths.is_empty().then_some(None)) {
+            subjects.extend(find_subjects(path, non_blank(&self.symbol), corpora)?);
+        }
 
         let mut summary = HistorySummary::default();
         let mut lists = Vec::new();
@@ -52,6 +57,12 @@ impl Tool for HistoryRequest {
                     check_cancelled()?;
                     let found = found?;
                     has_more |= found.has_more;
+                    if let SubjectKind::Gone { message } = &subject.kind
+                        && found.hits.is_empty()
+                        && paths.len() > 1
+                    {
+                        summary.notes.push(message.clone());
+                    }
                     lists.push(found.hits);
                 }
                 Err(reason) => summary.notes.push(reason),
@@ -78,7 +89,7 @@ impl Tool for HistoryRequest {
     }
 
     fn named_files(&self, corpus: &Corpus) -> Vec<String> {
-        named_file(self.path.as_deref(), corpus)
+        named_file(&self.path, corpus)
     }
 
     fn summarised_files(summary: &HistorySummary) -> Vec<&str> {

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use xerj_api::{MAX_LIMIT, ReplyTo};
 
 use super::request::{FileSpan, HistoryHit, HistoryRequest};
+use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, clip_around, split_budget};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -99,7 +100,8 @@ impl HistoryRequest {
     }
 
     fn nothing_found(&self, audience: Audience) -> String {
-        let arguments = [("path", &self.path), ("symbol", &self.symbol), ("query", &self.query)];
+        let path = PathList::from(&self.path).joined();
+        let arguments = [("path", &path), ("symbol", &self.symbol), ("query", &self.query)];
         let filters = listing::filter_description(&arguments, audience);
         format!("no commit among the ancestors of HEAD{filters}")
     }

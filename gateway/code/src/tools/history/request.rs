@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest};
 
-use crate::interface::{Interface, Locate, limit_parser, locate_all};
+use crate::interface::{Interface, Locate, limit_parser, locate_lists};
+use crate::path_list;
 
 /// The arguments of `history`.
 #[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
@@ -11,8 +12,8 @@ use crate::interface::{Interface, Locate, limit_parser, locate_all};
 pub struct HistoryRequest {
     /// A file, a folder, or lines as on disk now: a.py:40, a.py:40-90
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// The lines of this definition
     #[arg(long, value_name = "NAME")]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,8 +60,8 @@ impl Interface for HistoryRequest {
         positional: PositionalPath,
         locate: Locate<'_>,
     ) -> Result<(), &'static str> {
-        self.path = positional.location.or(self.path.take());
-        locate_all([&mut self.path], locate);
+        self.path.extend(positional.location);
+        locate_lists([&mut self.path], locate);
         Ok(())
     }
 }

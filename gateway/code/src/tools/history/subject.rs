@@ -122,7 +122,7 @@ fn paths<'a>(path: &str, corpora: &'a [Corpus]) -> Result<Vec<Subject<'a>>> {
     if !exact.is_empty() {
         return Ok(exact);
     }
-    let arguments = ScopeArguments { path: Some(path), ..ScopeArguments::default() };
+    let arguments = ScopeArguments { path: Some(path).into(), ..ScopeArguments::default() };
     let scopes = match arguments.scopes(corpora) {
         Ok(scopes) => scopes,
         Err(error) => return foreign_file(path, corpora)?.map(|file| vec![file]).ok_or(error),
@@ -220,7 +220,7 @@ fn definitions<'a>(
 ) -> Result<Vec<Subject<'a>>> {
     let name = SymbolName::parse(symbol)?;
     let scopes =
-        ScopeArguments { path: Some(path), ..ScopeArguments::default() }.scopes(corpora)?;
+        ScopeArguments { path: Some(path).into(), ..ScopeArguments::default() }.scopes(corpora)?;
     let mut subjects = Vec::new();
     for found in find_definitions(&scopes, &name, None)? {
         let own_lines = found.symbol.start_line..=found.symbol.end_line;

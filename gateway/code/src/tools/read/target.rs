@@ -238,6 +238,8 @@ fn is_local(corpus: &Corpus, path: &str) -> Result<bool> {
     }
     // `..` is resolved without the disk, so that the answer cannot reveal which folders exist.
     let absolute = join_path(if path.starts_with('/') { "" } else { root }, path);
-    let exists = |absolute: String| Path::new("/").join(absolute).symlink_metadata().is_ok();
+    let exists = |absolute: String| {
+        corpus.walker().is_ok_and(|walker| walker.is_known_to_exist(&Path::new("/").join(absolute)))
+    };
     Ok(absolute.is_some_and(exists))
 }

@@ -32,6 +32,7 @@ use self::subjects::{
 };
 use crate::definitions::{find_definitions, suggest_definitions};
 use crate::limits::{checked_limit, checked_range};
+use crate::path_list::PathList;
 pub use crate::relations::Resolution;
 use crate::relations::{
     Citation, Findings, FolderSearch, RequestedSymbol, callees, implementations, imports, uses,
@@ -60,32 +61,28 @@ impl Tool for ReferencesRequest {
         let depth = self.checked_depth()?;
         let chain_end = self.to.as_deref().map(SymbolName::parse).transpose()?;
         let name = SymbolName::parse(&self.name)?;
+        let path = PathList::from(&self.path);
+        let has_path = !path.items().is_empty();
         let subject_scopes =
-            ScopeArguments { path: self.path.as_deref().into(), ..ScopeArguments::default() }
-                .scopes(corpora)?;
-        let mut within = self.within.as_deref();
+            ScopeArguments { path, ..ScopeArguments::default() }.scopes(corpora)?;
+        let mut within = PathList::from(&self.within);
         let mut found = Vec::new();
         if !is_about_files(self.relation) {
             found = find_definitions(&subject_scopes, &name, None)?;
-            // A `path` that holds no definition says where to look for uses.
-            if found.is_empty() && self.path.is_some() {
-                within = within.or(self.path.as_deref());
+            if found.is_empty() && has_path {
+                // A `path` that holds no definition says where to look for uses.
+                within = if within.items().is_empty() { path } else { within };
                 found = find_definitions(&ScopeArguments::default().scopes(corpora)?, &name, None)?;
+            } else if let [location] = path.items()[..]
+                && let Some((line, _)) = split_location(location).1
+            {
+                // A line number in `path` selects one of several overloads.
+                keep_overload_at(&mut found, line)?;
             }
         }
-        let hit_filter = ScopeArguments {
-            path: within.into(),
-            exclude: self.exclude.as_deref().into(),
-            language: None,
-        };
-        // A line number in `path` selects one of several overloads.
-        let line =
-            self.path.as_deref().and_then(|path| split_location(path).1).map(|(line, _)| line);
-        let is_path_of_definition = within != self.path.as_deref();
-        if let Some(line) = line.filter(|_| is_path_of_definition) {
-            keep_overload_at(&mut found, line)?;
-        }
-        let is_name_only = self.path.is_none() && self.name.trim() == name.bare;
+        let hit_filter =
+            ScopeArguments { path: within, exclude: (&self.exclude).into(), language: None };
+        let is_name_only = !has_path && self.name.trim() == name.bare;
         let found_ends = match &chain_end {
             Some(end) => find_definitions(&ScopeArguments::default().scopes(corpora)?, end, None)?,
             None => Vec::new(),
@@ -123,7 +120,7 @@ impl Tool for ReferencesRequest {
             return Err(unknown_chain_end(corpora, self.to.as_deref().unwrap_or(""), &end)?);
         }
         let mut reply = builder.into_reply(corpora, name.bare, self.relation, limit)?;
-        reply.summary.within = within.map(str::to_owned);
+        reply.summary.within = within.joined();
         let is_undefined = reply.summary.definition_count == 0;
         if is_undefined && reply.hits.is_empty() && !is_about_files(self.relation) {
             reply.suggestions = suggest_definitions(corpora, &name)?;
@@ -132,9 +129,12 @@ impl Tool for ReferencesRequest {
     }
 
     fn named_files(&self, corpus: &Corpus) -> Vec<String> {
-        let path =
-            if is_about_files(self.relation) { Some(&*self.name) } else { self.path.as_deref() };
-        [named_file(path, corpus), named_file(self.within.as_deref(), corpus)].concat()
+        let path = if is_about_files(self.relation) {
+            PathList::One(&self.name)
+        } else {
+            (&self.path).into()
+        };
+        [named_file(path, corpus), named_file(&self.within, corpus)].concat()
     }
 
     fn summarised_files(summary: &ReferencesSummary) -> Vec<&str> {

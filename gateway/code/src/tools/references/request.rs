@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
-use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_all};
+use crate::interface::{Interface, Locate, NoShorthands, limit_parser, locate_lists};
+use crate::path_list;
 use crate::relations::Resolution;
 
 /// The arguments of `references`.
@@ -21,16 +22,16 @@ pub struct ReferencesRequest {
     pub to: Option<String>,
     /// The definition's file, or FILE:LINE for one overload
     #[arg(long)]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub path: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub path: Vec<String>,
     /// Only uses in this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub within: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub within: Vec<String>,
     /// Not this file, folder or glob
     #[arg(long, value_name = "PATH")]
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub exclude: Option<String>,
+    #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
     /// How many steps to follow: up to 3, or 16 for tests and to
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -66,7 +67,7 @@ impl Interface for ReferencesRequest {
         if matches!(self.relation, Relation::Importers | Relation::Imports) {
             self.name = locate(&self.name);
         }
-        locate_all([&mut self.path, &mut self.within, &mut self.exclude], locate);
+        locate_lists([&mut self.path, &mut self.within, &mut self.exclude], locate);
         Ok(())
     }
 }

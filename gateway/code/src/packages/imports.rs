@@ -128,7 +128,11 @@ fn files_naming(corpus: &Corpus, name: &WrittenName<'_>) -> Result<Vec<FileEntry
             let lower_case = text.to_ascii_lowercase();
             let windows = lower_case.as_bytes().array_windows().copied();
             let trigrams = &TrigramQuery::All(windows.map(TrigramQuery::Trigram).collect());
-            files.extend(select(FileSelector::Matches { trigrams, regex: &regex::escape(&text) })?);
+            files.extend(select(FileSelector::Matches {
+                trigrams,
+                regex: &regex::escape(&text),
+                multiline: false,
+            })?);
         }
     }
     Ok(files)

@@ -56,7 +56,7 @@ impl Tool for ReadRequest {
     fn named_files(&self, corpus: &Corpus) -> Vec<String> {
         let spellings = |text: &str| [text.to_owned(), parse_printed(text).0];
         let paths = self.locations().into_iter().flat_map(spellings).unique();
-        paths.flat_map(|path| named_file(Some(&path), corpus)).collect()
+        paths.flat_map(|path| named_file(Some(path.as_str()), corpus)).collect()
     }
 
     /// The entries of a listing come from the disk and cite no lines, so they are not checked.

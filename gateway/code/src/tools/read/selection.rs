@@ -64,7 +64,7 @@ impl<'a> Selection<'a> {
                     |character: char| GLOB_CHARACTERS.contains(&character) || !character.is_ascii();
                 folder_of(&glob[..glob.find(is_special).unwrap_or(glob.len())])
             }
-            PathPattern::Any(_) => "",
+            PathPattern::Any(_) | PathPattern::All(_) | PathPattern::Name(_) => "",
         }
     }
 

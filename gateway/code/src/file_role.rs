@@ -133,14 +133,23 @@ impl FileRole {
         if is_in_tests { self.max(Self::Test) } else { self }
     }
 
-    /// Returns whether `text` has a word that [`Self::within`] takes for a test module. This is far
-    /// quicker to check than the definitions of a file.
+    /// Returns whether `text` seems to declare a scope that [`Self::within`] takes for a test
+    /// module. This is far quicker to check than the definitions of a file.
     pub(crate) fn may_name_test_module(text: &str) -> bool {
         let is_in_word = |character: char| character.is_alphanumeric() || character == '_';
         memchr::memmem::find_iter(text.as_bytes(), "test").any(|start| {
-            let rest = &text[start + "test".len()..];
-            !text[..start].ends_with(char::is_alphanumeric)
-                && !rest.strip_prefix('s').unwrap_or(rest).starts_with(is_in_word)
+            let before = &text[..start];
+            let after = &text[start + "test".len()..];
+            let after = after.strip_prefix('s').unwrap_or(after);
+            if before.ends_with(char::is_alphanumeric) || after.starts_with(is_in_word) {
+                return false;
+            }
+            let before_name = before.trim_end_matches(is_in_word);
+            after.trim_start().starts_with('{')
+                || after.starts_with("::")
+                || ["class ", "module ", "namespace "]
+                    .iter()
+                    .any(|word| before_name.ends_with(word))
         })
     }
 }

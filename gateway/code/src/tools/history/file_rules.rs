@@ -5,6 +5,7 @@
 //! doubt, a file is not named.
 
 use std::cell::OnceCell;
+use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
@@ -37,11 +38,12 @@ impl<'a> FileRules<'a> {
         let mut unknown = Vec::new();
         for file in files {
             let Some(name) = self.checkout.folder_path(&file.path) else { continue };
-            if !self.is_admitted.contains_key(&name) {
-                let is_indexed = corpus.index.stamp(&name)?.is_some();
+            if let Entry::Vacant(entry) = self.is_admitted.entry(name) {
+                let name = entry.key();
+                let is_indexed = corpus.index.stamp(name)?.is_some();
                 let suffix = if file.is_submodule { "/" } else { "" };
                 unknown.extend((!is_indexed).then(|| format!("{name}{suffix}")));
-                self.is_admitted.insert(name, is_indexed);
+                entry.insert(is_indexed);
             }
         }
         for path in corpus.walker()?.admitted(&corpus.folder, unknown)? {

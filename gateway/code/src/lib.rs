@@ -1,4 +1,5 @@
-//! Implements xerj's code tools: `find`, `grep`, `def`, `references`, `read`, `map` and `history`.
+//! Implements xerj's code tools: `find`, `grep`, `def`, `references`, `read`, `map`, `changes` and
+//! `history`.
 //!
 //! A [`Tool`] answers a request from one or more indexed folders, each of which is a [`Corpus`]. It
 //! returns a reply with hits, or a [`ToolError`]. All text of files comes from the index. The

@@ -128,7 +128,7 @@ impl SymbolDef {
     }
 
     /// Returns whether this is a type that only describes what other types implement.
-    pub(crate) fn is_interface(&self) -> bool {
+    pub fn is_interface(&self) -> bool {
         let is_protocol = |fact: &Fact| self.file.name_of(fact.object) == "Protocol";
         matches!(self.kind(), "interface" | "protocol" | "trait")
             || self.facts(FactKind::Supertype).any(is_protocol)

@@ -112,7 +112,7 @@ fn the_command_names_what_breaks_and_the_tests_to_run() {
     assert_eq!(
         printed.stdout.lines().take(5).collect::<Vec<_>>(),
         [
-            "removed    shop/tax.py  old_rate: still used at shop/report.py:6 in monthly, shop/report.py:2",
+            "removed    shop/tax.py  old_rate: still used at shop/report.py:6 in monthly, 2",
             "signature  shop/tax.py:4  with_tax: 2 callers, 1 not changed: shop/cart.py:6 in Cart.due",
             "body       shop/report.py:9  yearly: no callers; changed at 12",
             "tests: tests/test_cart.py:5 test_due",
@@ -137,9 +137,9 @@ fn blank_lines_line_ends_order_and_wrapping_break_nothing() {
     assert_eq!(
         shop.uncommitted(),
         [
-            "body shop/cart.py -",
             "body shop/tax.py RATE shop/tax.py:7",
-            "body shop/tax.py with_tax shop/cart.py:7 shop/report.py:10"
+            "body shop/tax.py with_tax shop/cart.py:7 shop/report.py:10",
+            "body shop/cart.py -"
         ]
     );
 }
@@ -218,8 +218,8 @@ fn what_was_moved_dangles_only_where_its_old_place_is_named() {
         shop.uncommitted(),
         [
             "removed shop/tax.py old_rate",
-            "body shop/tax.py -",
-            "added shop/rates.py old_rate shop/report.py:6"
+            "added shop/rates.py old_rate shop/report.py:6",
+            "body shop/tax.py -"
         ]
     );
     assert_eq!(shop.call(&json!({})).1["hits"][0]["moved"], "shop/rates.py");
@@ -231,7 +231,6 @@ fn what_was_moved_dangles_only_where_its_old_place_is_named() {
         shop.uncommitted(),
         [
             "removed shop/cart.py - tests/test_cart.py:1",
-            "removed shop/cart.py Cart tests/test_cart.py:5 tests/test_cart.py:1",
             "body shop/report.py -",
             "added shop/basket.py -",
         ]
@@ -239,6 +238,92 @@ fn what_was_moved_dangles_only_where_its_old_place_is_named() {
     assert_eq!(shop.changes(&json!({"path": "shop/cart.py"})).len(), 2);
     assert_eq!(shop.changes(&json!({"path": ["shop/cart.py", "report.py"]})).len(), 3);
     assert!(shop.error(&json!({"path": "shop/bsket.py"})).contains("shop/basket.py"));
+}
+
+#[test]
+fn a_call_that_falls_to_another_overload_is_still_reported() {
+    let shop = Repository::new(&[
+        (
+            "Check.java",
+            "class Check {\n  static int of(int a) { return a; }\n  static long of(long a) { return a; }\n}\n",
+        ),
+        ("Shop.java", "class Shop {\n  int size = Check.of(1);\n}\n"),
+    ]);
+    shop.edit("Check.java", "int a)", "int a, int b)");
+    assert_eq!(shop.uncommitted(), ["signature Check.java Check.of Shop.java:2?"]);
+}
+
+#[test]
+fn a_change_to_an_interface_names_the_types_that_must_follow() {
+    let shop = Repository::new(&[
+        ("Till.java", "interface Till {\n  void ring();\n  void shut();\n}\n"),
+        (
+            "Card.java",
+            "class Card implements Till {\n  public void ring() {}\n  public void shut() {}\n}\n",
+        ),
+        ("Shop.java", "class Shop {\n  void sell(Till till) { till.ring(); }\n}\n"),
+        (
+            "store.go",
+            "package store\ntype Store interface {\n\tGet() int\n}\ntype Mem struct{}\nfunc (Mem) Get() int { return 1 }\n\
+             type Disk struct{}\nfunc (Disk) Get() int { return 1 }\nfunc (Disk) Flush() {}\n",
+        ),
+    ]);
+    shop.edit("Till.java", "void shut();", "void open();");
+    shop.edit("Card.java", "  public void ring() {}\n", "");
+    shop.edit("store.go", "\tGet() int\n", "\tGet() int\n\tFlush()\n");
+    let printed = shop.node.xerj(&["changes", "--index", "shop-docs"]).run().exits(0).stdout;
+    for expected in [
+        "Till.shut: no use is left; 1 override left: Card.java:2 in Card.shut\n",
+        "Till.open: no callers; missing in 1 implementation: Card.java:1 in Card\n",
+        "Store.Flush: no callers; missing in 1 implementation: store.go:6 in Mem\n",
+        "Card.ring: possibly still used at Shop.java:2 ? in Shop.sell\n",
+    ] {
+        assert!(printed.contains(expected), "{expected} in {printed}");
+    }
+}
+
+#[test]
+fn an_import_or_an_export_that_is_still_needed_is_reported() {
+    let shop = Repository::new(&[
+        ("pay.py", "def pay():\n    pass\ndef refund():\n    pass\n"),
+        ("till.py", "import os\nfrom pay import pay, refund\n\npay()\n"),
+        ("web/tax.ts", "export function rate() {}\nexport function total() {}\n"),
+        ("web/index.ts", "export { rate, total } from './tax'\n"),
+        ("web/page.ts", "import { total } from './index'\ntotal()\n"),
+        ("web/form.ts", "import { rate } from './tax'\nrate()\n"),
+    ]);
+    shop.write("till.py", "pay()\n");
+    shop.edit("web/index.ts", ", total", "");
+    fs::create_dir(shop.root.join("web/parts")).unwrap();
+    shop.git(&["mv", "web/form.ts", "web/parts"]);
+    assert_eq!(
+        shop.uncommitted(),
+        [
+            "body till.py - till.py:1",
+            "body web/index.ts - web/page.ts:1",
+            "added web/parts/form.ts - web/parts/form.ts:1"
+        ]
+    );
+}
+
+#[test]
+fn comments_affect_no_callers_and_many_changes_share_lines() {
+    let many: String = (0..90)
+        .map(|n| format!("def a_function_with_a_long_name_{n}():\n    return 1\n"))
+        .collect();
+    let path = format!("{}many.py", "a_folder_with_a_long_name/".repeat(6));
+    let shop = Repository::new(&[SHOP, &[(&path, &many)]].concat());
+    shop.edit("shop/tax.py", "    return sum", "    # Net prices.\n    return sum");
+    shop.write(&path, &many.replace("return 1", "return 2"));
+    let printed = shop.node.xerj(&["changes", "--index", "shop-docs"]).run().exits(0).stdout;
+    assert!(
+        printed.contains("with_tax: only comments") && !printed.contains("test_due"),
+        "{printed}"
+    );
+    assert!(
+        printed.contains("name_89:179") && printed.matches("many.py").count() == 1,
+        "{printed}"
+    );
 }
 
 #[test]

@@ -80,6 +80,31 @@ fn each_language_has_its_own_way_to_declare_a_test() {
 }
 
 #[test]
+fn the_tests_of_an_override_are_those_that_use_its_class() {
+    let test_of = |class: &str| {
+        let method = |n| format!("  @Test void case{n}() {{ testRun(new {class}()); }}\n");
+        let methods: String = (0..5).map(method).collect();
+        format!("class {class}Test {{\n{methods}  void testRun(Decoder d) {{ d.read(); }}\n}}\n")
+    };
+    let node = indexed(&[
+        (
+            "Decoder.java",
+            "abstract class Decoder {\n  abstract void decode();\n  void read() { decode(); }\n}\n",
+        ),
+        (
+            "Http.java",
+            "class Http extends Decoder {\n  void decode() { split(); }\n  void split() {}\n}\n",
+        ),
+        ("Request.java", "class Request extends Http {}\n"),
+        ("Mqtt.java", "class Mqtt extends Decoder {\n  void decode() {}\n}\n"),
+        ("MqttTest.java", &test_of("Mqtt")),
+        ("RequestTest.java", &test_of("Request")),
+    ]);
+    let expected: Vec<_> = (0..5).map(|n| format!("RequestTest.case{n}:{}?", n + 2)).collect();
+    assert_eq!(tests_of(&node, "split"), expected);
+}
+
+#[test]
 fn chains_of_calls_come_shortest_first_and_pass_through_interfaces() {
     let node = indexed(&[
         (

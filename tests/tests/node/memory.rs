@@ -153,7 +153,7 @@ fn listing_of_all_eighteen_tools_is_small() {
         McpSession::connect(&mut scratch.xerj(&["mcp", "--url", &port.url, "--tools", "code"]));
     assert_eq!(
         mcp.request("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len(),
-        7
+        9
     );
     assert!(!mcp.initialize_result["instructions"].as_str().unwrap().contains("xerj_memory"));
 }

@@ -12,10 +12,10 @@ use crate::file_role::FileRole;
 use crate::lines::FileLines;
 use crate::source_index::CorpusIndex;
 
-/// Matches the names by which test runners discover functions, including those that prepare a test.
-static TEST_NAME: LazyLock<Option<Regex>> = LazyLock::new(|| {
-    Regex::new("^(?:[tT]est|Benchmark|Fuzz|Example|set_?[uU]p|Set[uU]p|tear_?[dD]own)").ok()
-});
+/// The starts of the names by which test runners discover functions, including those that prepare a
+/// test.
+const TEST_PREFIXES: &[&str] = &["test", "Test", "setUp", "setup", "set_up", "SetUp", "tearDown"];
+const GO_TEST_PREFIXES: &[&str] = &["Test", "Benchmark", "Fuzz", "Example", "Setup"];
 
 /// Matches the attributes and macros that declare a test or a fixture.
 static TEST_MARKER: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -69,9 +69,16 @@ impl<'a> TestFinder<'a> {
             return Ok(None);
         }
         let functions = || around().filter(SymbolDef::is_function);
-        if !is_rust
-            && let Some(def) = functions().filter(|def| is_match(&TEST_NAME, def.name())).last()
-        {
+        let prefixes = match source.language() {
+            "go" => GO_TEST_PREFIXES,
+            "javascript" | "rust" | "tsx" | "typescript" => &[],
+            _ => TEST_PREFIXES,
+        };
+        let has_test_name =
+            |def: &SymbolDef| prefixes.iter().any(|prefix| def.name().starts_with(prefix));
+        let by_name = functions().filter(has_test_name).last();
+        let prefers_markers = matches!(source.language(), "csharp" | "java" | "kotlin");
+        if let Some(def) = by_name.clone().filter(|_| !prefers_markers) {
             return Ok(as_test(def));
         }
         let lines = match self.texts.entry(source.id) {
@@ -82,6 +89,10 @@ impl<'a> TestFinder<'a> {
             is_match(&TEST_MARKER, lines.get(def.symbol().start_line..=def.symbol().line))
         };
         if let Some(def) = functions().find(is_marked) {
+            return Ok(as_test(def));
+        }
+        // Where tests are marked, a function that only has such a name is a helper.
+        if let Some(def) = by_name.filter(|_| !is_match(&TEST_MARKER, lines.get(1..=u32::MAX))) {
             return Ok(as_test(def));
         }
         if is_rust {

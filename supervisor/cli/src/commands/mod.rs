@@ -129,7 +129,7 @@ mod tests {
             "xerj find a --limit 0",
             "xerj grep",
             "xerj refs a --relation friends",
-            "xerj read a --outline --symbol b",
+            "xerj read a --outline --page 2",
             "xerj mcp --api-key k --auth a",
             "xerj export --personal --ca-cert c",
         ] {

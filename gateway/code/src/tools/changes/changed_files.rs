@@ -155,6 +155,8 @@ fn explain(error: ComparisonError, base: &str, repository: &Path) -> ToolError {
             let close = similar_names(base, references.iter().map(String::as_str));
             let remedy = if base.contains("..") {
                 "give one revision, which is compared with the working tree".to_owned()
+            } else if base.starts_with("HEAD") && base.contains(['~', '^']) {
+                "its history does not go back that far".to_owned()
             } else if !close.is_empty() {
                 format!("did you mean: {}", close.join(", "))
             } else if references.is_empty() {

@@ -13,6 +13,7 @@ use xerj_resolve::SymbolDef;
 
 use super::ChangeKind;
 use super::changed_files::FileText;
+use super::comments::code_lines;
 use super::signature::signature;
 
 /// The first and the last line of a run of lines.
@@ -26,6 +27,8 @@ pub(super) struct Change {
     /// The lines that are new or changed, and those that follow deleted lines. For a deleted file,
     /// they are the lines of its old version.
     pub(super) lines: Vec<LineRun>,
+    /// Whether nothing but comments changed.
+    pub(super) is_only_comments: bool,
 }
 
 /// A version of a file whose lines are assigned to its definitions.
@@ -69,6 +72,9 @@ fn compare_versions(old: &OwnedLines<'_>, new: &OwnedLines<'_>) -> Vec<Change> {
                 old: Some(old.file.source.def(old_position)),
                 new: Some(new.file.source.def(new_position)),
                 lines,
+                is_only_comments: old
+                    .code(&old.of_symbols[old_position])
+                    .eq(new.code(&new.of_symbols[new_position])),
             });
         }
     }
@@ -159,14 +165,19 @@ impl Change {
     pub(super) fn whole(kind: ChangeKind, def: SymbolDef) -> Self {
         let lines = vec![[def.symbol().start_line, def.symbol().end_line]];
         match kind {
-            ChangeKind::Removed => Self { kind, old: Some(def), new: None, lines: Vec::new() },
-            _ => Self { kind, old: None, new: Some(def), lines },
+            ChangeKind::Removed => Self { old: Some(def), ..Self::outside(kind, Vec::new()) },
+            _ => Self { new: Some(def), ..Self::outside(kind, lines) },
         }
     }
 
     /// Creates a change that is outside all definitions.
     pub(super) fn outside(kind: ChangeKind, lines: Vec<LineRun>) -> Self {
-        Self { kind, old: None, new: None, lines }
+        Self { kind, old: None, new: None, lines, is_only_comments: false }
+    }
+
+    /// Returns the definition as it is now, unless its code is the same as before.
+    pub(super) fn changed_code(&self) -> Option<&SymbolDef> {
+        self.new.as_ref().filter(|_| !self.is_only_comments)
     }
 
     /// Returns the definition as it is now or, if it was removed, as it was.
@@ -215,6 +226,10 @@ impl<'a> OwnedLines<'a> {
             let text = file.lines.line(*line).trim_end();
             text.strip_suffix(',').filter(|_| self.ends_member[*line as usize]).unwrap_or(text)
         })
+    }
+
+    fn code(&self, lines: &[u32]) -> impl Iterator<Item = &'a str> {
+        code_lines(self.texts(lines), self.file.source.language())
     }
 
     fn signature(&self, position: usize) -> String {

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use xerj_resolve::SourceFile;
 
 use super::changed_files::{FilePair, FileText, FileVersion};
+use super::dangling::lost_names;
 use super::file_diff::{self, Change};
-use super::{ChangeKind, renames};
+use super::{ChangeKind, inheritance, renames};
 use crate::Result;
 use crate::parallel::try_map;
 
@@ -28,9 +29,18 @@ pub(super) struct FileChange<'a> {
 }
 
 impl FileChange<'_> {
-    /// Returns the old version of the file if the change may leave uses of it dangling.
+    /// Returns the old version of the file if the change may break code that depends on it.
     pub(super) fn source_in_base(&self) -> Option<&Arc<SourceFile>> {
-        let may_break = matches!(self.change.kind, ChangeKind::Removed | ChangeKind::Signature);
+        let may_break = match (self.change.kind, self.old.zip(self.new)) {
+            (ChangeKind::Removed | ChangeKind::Signature, _) => true,
+            (ChangeKind::Body, Some((old, new))) => {
+                self.change.definition().is_none() && lost_names(old, new).next().is_some()
+            }
+            (ChangeKind::Added, Some((_, new))) => {
+                self.change.new.as_ref().is_none_or(|def| inheritance::is_abstract(def, &new.lines))
+            }
+            (_, None) => false,
+        };
         self.old.map(|old| &old.source).filter(|_| may_break)
     }
 }

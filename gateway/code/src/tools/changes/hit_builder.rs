@@ -47,7 +47,8 @@ impl<'a> HitBuilder<'a> {
         let first_changed = change.lines.first().map_or(1, |[first, _]| *first);
         let last_changed = change.lines.last().map_or(1, |[_, last]| *last);
         let is_in_both = matches!(change.kind, ChangeKind::Signature | ChangeKind::Body);
-        let may_break = matches!(change.kind, ChangeKind::Signature | ChangeKind::Removed);
+        let may_break =
+            symbol.is_none() || matches!(change.kind, ChangeKind::Signature | ChangeKind::Removed);
 
         let by_urgency = callers
             .citations
@@ -88,6 +89,7 @@ impl<'a> HitBuilder<'a> {
             change: change.kind,
             changed_lines: if is_in_both { change.lines.clone() } else { Vec::new() },
             moved: file.moved.map(str::to_owned),
+            only_comments: change.is_only_comments,
             not_compared: file.is_opaque,
             callers: places,
             resolved_callers: resolved_count as u64,

@@ -4,19 +4,24 @@
 //! 1. `changed_files` asks Git which files differ, and has the extractors parse their old versions.
 //! 2. `folder_changes` compares the versions with `file_diff`, `signature` and `renames`.
 //! 3. `impact` finds the callers and the tests of each change. For what was removed, `dangling`
-//!    resolves today's uses against the old definitions, which `base_index` provides.
+//!    resolves today's uses against the old definitions, which `base_index` provides, and
+//!    `inheritance` finds the subtypes that must follow a change.
 //! 4. `hit_builder` builds the hits. They never quote an old version, which may hold a secret that
 //!    has since been removed.
 
 mod base_index;
 mod changed_files;
+mod comments;
 mod dangling;
 mod file_diff;
 mod folder_changes;
 mod hit_builder;
 mod impact;
+mod inheritance;
 mod renames;
 mod render;
+mod render_hit;
+mod render_tests;
 mod request;
 mod signature;
 
@@ -39,7 +44,7 @@ use crate::source_index::CorpusIndex;
 use crate::user_path::relative_path;
 use crate::{Corpus, Result, Tool, ToolError};
 
-const DEFAULT_LIMIT: usize = 50;
+const DEFAULT_LIMIT: usize = 100;
 const MAX_OTHER_FILES: usize = 200;
 
 impl Tool for ChangesRequest {

@@ -23,7 +23,7 @@ pub struct ChangesRequest {
     #[arg(long, value_name = "PATH")]
     #[serde(with = "path_list", skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
-    /// How many changes; default 50
+    /// How many changes; default 100
     #[arg(long, value_name = "N", value_parser = limit_parser())]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<usize>,
@@ -80,11 +80,14 @@ pub struct ChangeHit {
     /// was moved to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub moved: Option<String>,
+    /// Whether only comments changed, in which case no callers and tests are sought.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub only_comments: bool,
     /// Whether the file is binary or too large, so that only the fact of its change is known.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub not_compared: bool,
-    /// The first of the places that use the definition. For what was removed, these are the uses
-    /// that are left dangling.
+    /// The first of the places that use the definition. For what was removed, and for a change
+    /// outside definitions, these are the uses that are left dangling.
     pub callers: Vec<Place>,
     /// The number of callers that are resolved, including those that are not listed.
     pub resolved_callers: u64,
@@ -93,7 +96,8 @@ pub struct ChangeHit {
     /// Whether the search for callers stopped early, so that there may be more.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub callers_are_incomplete: bool,
-    /// For a changed signature, the methods that override the definition.
+    /// For a method that was removed or has another signature, its overrides. For one that was added
+    /// to an interface, the implementing types that lack it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overrides: Vec<Place>,
     /// The nearest of the tests that reach the definition.

@@ -21,6 +21,10 @@ const CONTINUATIONS: &[&str] = &[
     "with",
 ];
 
+/// Python's decorators that change how a method is called.
+const CALLING_DECORATORS: &[&str] =
+    &["@cached_property", "@classmethod", "@property", "@staticmethod"];
+
 /// Returns a definition's signature without white space, comments and trailing commas, so that
 /// reformatting it changes nothing.
 pub(super) fn signature(file: &FileText, symbol: &Symbol) -> String {
@@ -34,6 +38,10 @@ pub(super) fn signature(file: &FileText, symbol: &Symbol) -> String {
         if above.starts_with(char::is_alphabetic) && !above.ends_with("*/") {
             scanner.text.extend(above.split_whitespace());
         }
+    }
+    if language == "python" {
+        let decorators = (symbol.start_line..symbol.line).map(|line| file.lines.line(line).trim());
+        scanner.text.extend(decorators.filter(|line| CALLING_DECORATORS.contains(line)));
     }
     while let Some(line) = lines.next() {
         let is_continued = |next: &&str| CONTINUATIONS.iter().any(|start| next.starts_with(start));

@@ -2,6 +2,7 @@
 
 use xerj_resolve::SymbolDef;
 
+use super::DEFAULT_LIMIT;
 use super::reply::{PendingHit, ReplyBuilder};
 use super::subjects::SearchSubject;
 use crate::Result;
@@ -26,13 +27,15 @@ pub(super) fn add_tests(
         let budget = SearchBudget { depth, files: MAX_FILES_FOR_TESTS };
         for found in reaching_tests::find(search, &[subject], budget)? {
             builder.is_incomplete |= found.is_incomplete;
-            for ReachingTest { citation, name, depth, via } in found.tests {
+            for (rank, ReachingTest { citation, name, depth, via, .. }) in
+                found.tests.into_iter().enumerate()
+            {
                 let hit = PendingHit::new(
                     search.index.corpus.folder.docs_index(),
                     citation,
                     depth.max(1),
                 );
-                builder.hits.push(PendingHit { symbol: name, via, ..hit });
+                builder.hits.push(PendingHit { symbol: name, via, rank, ..hit });
             }
         }
     }
@@ -52,7 +55,12 @@ pub(super) fn add_chains(
     if starts.is_empty() || ends.is_empty() {
         return Ok(());
     }
-    let found = call_chains::find(search, &starts, ends, max_hops)?;
+    let found = call_chains::find(
+        &FolderSearch { limit: DEFAULT_LIMIT, ..*search },
+        &starts,
+        ends,
+        max_hops,
+    )?;
     builder.is_incomplete |= found.is_incomplete;
     let first_number = builder.hits.last().and_then(|hit| hit.chain).unwrap_or(0) + 1;
     for (number, chain) in (first_number..).zip(found.chains) {

@@ -8,6 +8,7 @@
 mod indirect;
 mod render;
 mod render_chains;
+mod render_tests;
 mod reply;
 mod request;
 mod subjects;
@@ -17,7 +18,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use xerj_api::ReplyTo;
+use xerj_api::{MAX_LIMIT, ReplyTo};
 use xerj_format::lookup::{FileFilter, FileSelector};
 use xerj_proto::uses::UseRole;
 use xerj_resolve::Sources;
@@ -57,7 +58,8 @@ fn is_about_files(relation: Relation) -> bool {
 
 impl Tool for ReferencesRequest {
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
-        let limit = checked_limit(self.limit, DEFAULT_LIMIT)?;
+        let limit =
+            checked_limit(self.limit, if self.to.is_some() { MAX_LIMIT } else { DEFAULT_LIMIT })?;
         let depth = self.checked_depth()?;
         let chain_end = self.to.as_deref().map(SymbolName::parse).transpose()?;
         let name = SymbolName::parse(&self.name)?;

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use xerj_api::{Cites, ReplyTo};
 use xerj_proto::path::folder_of;
 
-use super::DEFAULT_LIMIT;
 use super::render_chains::render_chains;
+use super::render_tests::render_tests;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::clip_around;
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -37,7 +37,12 @@ impl Render for ReferencesRequest {
         let mut body = heading(self, reply, audience);
         let mut notes = Vec::from_iter(reply.hits.iter().any(is_guess).then(|| {
             let which = if marks_guesses { "those with ? are" } else { "all are" };
-            format!("{which} matched by name only, and may mean something else")
+            let reason = if self.relation == Relation::Tests {
+                "only possible: they use its class, or reach it through an interface or by name"
+            } else {
+                "matched by name only, and may mean something else"
+            };
+            format!("{which} {reason}")
         }));
         notes.extend(left_out_note(self, &reply.summary.left_out, folders));
         notes.extend(external_note(&reply.summary.external));
@@ -47,6 +52,9 @@ impl Render for ReferencesRequest {
         notes.extend(listing::suggestions(reply));
         notes.extend(folders.notes(AnswerBasis::AllDefinitions));
 
+        if self.relation == Relation::Tests {
+            return render_tests(self, reply, RenderedReply { body, notes }, audience);
+        }
         let is_foldable = |hit: &ReferenceHit| {
             is_guess(hit) && matches!(self.relation, Relation::Uses | Relation::Callers)
         };
@@ -80,13 +88,7 @@ impl Render for ReferencesRequest {
         let shown = groups[..shown_groups].iter().map(|group| group.len()).sum();
         body.extend(lines);
         let more = listing::more_hint(reply, shown, budget, audience);
-        let has_all_tests = self.relation == Relation::Tests && shown as u64 >= reply.total;
-        if has_all_tests
-            && reply.total_is_lower_bound
-            && shown < self.limit.unwrap_or(DEFAULT_LIMIT)
-        {
-            notes.insert(0, "more distant tests may reach it too".to_owned());
-        } else if !more.is_empty() {
+        if !more.is_empty() {
             notes.insert(0, listing::totals(reply, shown, noun(self.relation)) + &more);
         }
         RenderedReply { body, notes }

@@ -1,6 +1,8 @@
 //! Renders the reply of `references` with `to`: a line that names each chain, and one for each of
 //! its calls.
 
+use std::collections::HashSet;
+
 use itertools::Itertools;
 use xerj_api::ReplyTo;
 
@@ -39,10 +41,13 @@ pub(super) fn render_chains(
             Some(clip_around(text, name_offset, audience.line_width())),
         ])
     };
+    // Chains often share calls, which the title of a later chain is enough to recall.
+    let mut printed = HashSet::new();
     let chain_lines = |hops: &[ReferenceHit]| {
         let names = [&hops[0].symbol].into_iter().chain(hops.iter().map(|hop| &hop.calls));
         let title = names.flatten().map(|name| shorten(name)).join(" -> ");
-        [title].into_iter().chain(hops.iter().map(call_line)).collect()
+        let new_calls = hops.iter().map(call_line).filter(|line| printed.insert(line.clone()));
+        [title].into_iter().chain(new_calls).collect()
     };
     let chains = reply.hits.chunk_by(|left, right| left.chain == right.chain);
     let available = bytes_for_hits(listing::budget(request.limit, audience), &notes);

@@ -32,6 +32,8 @@ pub(super) struct PendingHit {
     pub(super) depth: u32,
     /// The subject that the step started from, for steps after the first.
     pub(super) via: Option<String>,
+    /// The position among hits that a search has already put in order.
+    pub(super) rank: usize,
     /// The name to show in place of the definition that encloses the line.
     pub(super) symbol: Option<String>,
     /// The number of the chain of calls that the hit is in, and the definition that it calls.
@@ -41,7 +43,7 @@ pub(super) struct PendingHit {
 
 impl PendingHit {
     pub(super) fn new(index: String, citation: Citation, depth: u32) -> Self {
-        Self { index, citation, depth, via: None, symbol: None, chain: None, calls: None }
+        Self { index, citation, depth, via: None, rank: 0, symbol: None, chain: None, calls: None }
     }
 }
 
@@ -89,7 +91,7 @@ impl ReplyBuilder {
         limit: usize,
     ) -> Result<ReplyTo<ReferencesRequest>> {
         let mut roles = HashMap::new();
-        self.hits.sort_by_cached_key(|PendingHit { citation, depth, chain, .. }| {
+        self.hits.sort_by_cached_key(|PendingHit { citation, depth, chain, rank, .. }| {
             let path = citation.source.path();
             let mut role = *roles.entry(path.to_owned()).or_insert_with(|| FileRole::of(path));
             if citation.source.language() == "rust" {
@@ -98,7 +100,7 @@ impl ReplyBuilder {
             // A file's imports stay in line order, whether or not they were resolved.
             let is_unsure =
                 citation.resolution == Resolution::ByName && relation != Relation::Imports;
-            (*chain, *depth, is_unsure, role, path.to_owned(), citation.line)
+            (*chain, *rank, *depth, is_unsure, role, path.to_owned(), citation.line)
         });
         let hits = self.hits.iter();
         let hits: Vec<_> = hits
@@ -110,7 +112,7 @@ impl ReplyBuilder {
 
         let mut lines_by_file = HashMap::new();
         let mut shown = Vec::new();
-        for PendingHit { index, citation, depth, via, symbol, chain, calls } in
+        for PendingHit { index, citation, depth, via, symbol, chain, calls, .. } in
             hits.iter().take(limit)
         {
             let Some(corpus) = corpora.iter().find(|corpus| corpus.folder.docs_index() == *index)

@@ -71,6 +71,7 @@ const FIXTURE_WORDS: &[&str] = &[
     "golden",
     "mock",
     "mocks",
+    "playground",
     "snapshots",
     "test",
     "testcases",

@@ -75,10 +75,14 @@ impl NodeSource {
     ) -> Result<FolderSelection, ToolError> {
         let Self::Folders(_, served) = self else { return Ok(FolderSelection::default()) };
         let mut arguments = PathArguments::read(given);
-        if let [only] = &served.current(working_dirs)[..] {
-            arguments.anchor_mixed_lists(only);
+        // This makes every path into another worktree absolute, also one such as `../fix`.
+        let mut selection = served.select(working_dirs, None, &mut arguments.paths)?;
+        if selection.needs_absolute_paths
+            && let [only] = &served.current(working_dirs)[..]
+            && arguments.anchor_mixed_list(only)
+        {
+            selection = served.select(working_dirs, None, &mut arguments.paths)?;
         }
-        let selection = served.select(working_dirs, None, &mut arguments.paths)?;
         arguments.write_back(given);
         Ok(selection)
     }

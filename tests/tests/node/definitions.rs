@@ -48,6 +48,10 @@ fn several_names_share_a_reply_and_a_missing_one_gets_suggestions() {
     assert!(text.len() < 8_000 && text.contains("… xerj_read path=a.py:"), "{text}");
     assert!(text.contains("2      return 7\n"), "{text}");
     assert!(text.contains("no definition of `montly`") && text.contains("mean: monthly"), "{text}");
+    for name in [json!(["monthly", "Map"]), json!("at b.monthly(b.py:1)\nMap")] {
+        let text = agent.call("xerj_def", json!({"name": name})).unwrap();
+        assert!(text.contains("b.py:1-2") && text.contains("m.hpp:1-3"), "{text}");
+    }
     let printed = node.xerj(&["def", "monthly,Map"]).run().exits(0).stdout;
     assert!(printed.contains("monthly: 1 definition; Map: 1 definition"), "{printed}");
 }

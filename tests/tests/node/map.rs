@@ -91,3 +91,23 @@ fn the_opening_of_a_readme_has_no_markup() {
         "A shop that sells gifts online."
     );
 }
+
+#[test]
+fn a_map_of_code_skips_referrals_and_keeps_its_room_for_the_code() {
+    let node = Node::insecure();
+    let folder = "module/src/main/resources/META-INF/native-image/com.shop/shop-codec-native";
+    let columns: Vec<_> = (0..40).map(|number| format!("reachable_condition_{number}")).collect();
+    let row = vec!["word"; columns.len()].join(",");
+    let mut files = vec![
+        (format!("{folder}/reflect.csv"), format!("{}\n{row}\n{row}\n", columns.join(","))),
+        ("playground/rows.csv".into(), "name,size\na,1\nb,2\n".into()),
+        ("README.md".into(), "Visit our site for the guides.\n\nA shop that sells gifts.\n".into()),
+    ];
+    files
+        .extend((0..6).map(|number| (format!("m{number}.py"), format!("class C{number}: pass\n"))));
+    node.index("shop", &files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+    let mut agent = crate::harness::McpSession::connect(&mut node.xerj(&["mcp"]));
+    let text = agent.call("xerj_map", json!({"max_tokens": 300})).unwrap();
+    assert!(text.contains("A shop that sells") && text.contains("1 dataset, such as"), "{text}");
+    assert!(!text.contains("reachable_condition") && text.contains("m5.py  C5:1"), "{text}");
+}

@@ -32,6 +32,11 @@ impl Audience {
         Self { max_tokens, ..self }
     }
 
+    /// Returns whether the reader is an agent. A command's output may instead go to a pipe.
+    pub(crate) fn is_agent(self) -> bool {
+        self.is_agent
+    }
+
     /// Returns the size that no reply to this audience may exceed.
     pub(crate) fn max_reply_bytes(self) -> usize {
         if self.is_agent { MAX_AGENT_BYTES } else { usize::MAX }

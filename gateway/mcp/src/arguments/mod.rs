@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 
 pub(crate) use self::host_names::aliases_of;
 pub(crate) use self::parameter_type::ParameterType;
-use self::parameter_type::{is_placeholder, looks_like_json};
+use self::parameter_type::{has_several, is_placeholder, looks_like_json};
 use crate::error::ToolError;
 
 /// One named argument of a tool.
@@ -163,11 +163,12 @@ fn find_parameter<'a>(
     value: &Value,
 ) -> Option<&'a Parameter> {
     let named = parameters.iter().find(|parameter| parameter.name == name)?;
-    let has_several = value.as_array().is_some_and(|items| items.len() > 1);
+    let singular = if let Role::Alias { target, .. } = named.role { target } else { name };
     let plural = parameters.iter().find(|parameter| {
-        parameter.kind == ParameterType::Texts && parameter.name.strip_suffix('s') == Some(name)
+        parameter.kind == ParameterType::Texts && parameter.name.strip_suffix('s') == Some(singular)
     });
-    plural.filter(|_| has_several && named.kind == ParameterType::Text).or(Some(named))
+    let takes_one = matches!(named.kind, ParameterType::Text | ParameterType::Name);
+    plural.filter(|_| takes_one && has_several(value)).or(Some(named))
 }
 
 /// Sets `target` to the value of the argument `name`, unless another argument has given it a

@@ -34,12 +34,14 @@ pub(crate) enum ParameterType {
     Texts,
     /// A path or a list of paths. The schema offers only the string, which is the common case.
     Paths,
+    /// Names with commas between them, to which a list is converted.
+    Names,
 }
 
 impl ParameterType {
     pub(super) fn schema(self) -> Value {
         match self {
-            Self::Text | Self::Name | Self::Time | Self::Index | Self::Paths => {
+            Self::Text | Self::Name | Self::Time | Self::Index | Self::Paths | Self::Names => {
                 json!({"type": "string"})
             }
             Self::Choice(names) => json!({"type": "string", "enum": names}),
@@ -63,7 +65,7 @@ impl ParameterType {
             Self::Flag => "true or false".into(),
             Self::Object | Self::TypedObject(_) => "a JSON object".into(),
             Self::Filter => "a JSON object, or an array of them".into(),
-            Self::Texts | Self::Paths => "a string, or an array of them".into(),
+            Self::Texts | Self::Paths | Self::Names => "a string, or an array of them".into(),
             Self::List(_) => "a JSON array".into(),
         }
     }
@@ -103,6 +105,12 @@ impl ParameterType {
                     Some(items.into())
                 }
             }
+            // In a key path, `["a.b"]` is one quoted key.
+            (Self::Names, _) if !has_several(value) => Self::Text.coerce(value),
+            (Self::Names, _) => {
+                let names = strings(value)?;
+                Some(Vec::from_iter(names.iter().filter_map(Value::as_str)).join(", ").into())
+            }
             (Self::Count, Value::Number(number)) => {
                 let whole = number.as_f64().filter(|float| *float >= 0.0 && float.fract() == 0.0);
                 number.as_u64().or(whole.map(|float| float as u64)).map(Value::from)
@@ -124,6 +132,11 @@ impl ParameterType {
             _ => None,
         }
     }
+}
+
+/// Returns whether `value` is a list of several strings, or such a list inside a string.
+pub(super) fn has_several(value: &Value) -> bool {
+    strings(value).is_some_and(|items| items.len() > 1)
 }
 
 /// Reads a string, a list of strings, or such a list inside a string.
@@ -159,12 +172,11 @@ pub(super) fn looks_like_json(text: &str) -> bool {
 /// Returns whether `value` stands for an absent argument. Some hosts fill in every parameter, and
 /// use null, an empty string or an empty list for those that the agent left out.
 pub(super) fn is_placeholder(kind: ParameterType, value: &Value) -> bool {
-    let takes_strings =
-        matches!(kind, ParameterType::Text | ParameterType::Texts | ParameterType::Paths);
+    let is_free_text = matches!(kind, ParameterType::Text | ParameterType::Names);
+    let takes_strings = is_free_text || matches!(kind, ParameterType::Texts | ParameterType::Paths);
     value.is_null()
         || (takes_strings && value.as_array().is_some_and(Vec::is_empty))
-        || (kind != ParameterType::Text
-            && value.as_str().is_some_and(|text| text.trim().is_empty()))
+        || (!is_free_text && value.as_str().is_some_and(|text| text.trim().is_empty()))
 }
 
 #[cfg(test)]

@@ -32,7 +32,8 @@ impl xerj_code::tools::Visitor for ToolCollector {
         let command = T::augment_args(clap::Command::new(T::NAME));
         let declared = command.get_arguments().map(|flag| {
             let is_hidden = T::HIDDEN_FROM_AGENTS.contains(&flag.get_id().as_str());
-            if is_hidden { parameter(flag).unlisted() } else { parameter(flag) }
+            let parameter = parameter(T::NAME, flag);
+            if is_hidden { parameter.unlisted() } else { parameter }
         });
         // An argument is looked up in this order, so a declared name wins over an alias.
         let parameters: Vec<_> =
@@ -50,7 +51,7 @@ impl xerj_code::tools::Visitor for ToolCollector {
 }
 
 /// Converts a command-line argument of a code tool to a parameter.
-fn parameter(flag: &clap::Arg) -> Parameter {
+fn parameter(tool: &str, flag: &clap::Arg) -> Parameter {
     let choices: Vec<&str> = flag
         .get_possible_values()
         .iter()
@@ -64,6 +65,8 @@ fn parameter(flag: &clap::Arg) -> Parameter {
         ParameterType::Paths
     } else if is_repeatable {
         ParameterType::Texts
+    } else if tool == "def" && name == "name" {
+        ParameterType::Names
     } else if !choices.is_empty() {
         ParameterType::Choice(choices.leak())
     } else if flag.get_value_parser().type_id() == TypeId::of::<String>() {

@@ -11,6 +11,7 @@ use xerj_client::{
     Client, Error, LocalFolder, PersonalNode, ServedFolders, WatchedFolders, docs_index,
     pattern_matches, retry_transient,
 };
+use xerj_code::tools::read::plain_locations;
 
 use crate::commands::connection::NodeArgs;
 use crate::commands::progress::ProgressDisplay;
@@ -137,7 +138,8 @@ fn open_folders(given: &[PathBuf], arguments: &ArgMatches) -> Result<SearchTarge
 fn path_arguments(arguments: &ArgMatches) -> Vec<String> {
     let ids = Vec::from_iter(arguments.ids().map(clap::Id::as_str));
     let is_path = |id: &str, value: &str| match id {
-        "path" | "paths" | "location" | "locations" | "within" => true,
+        "path" | "paths" | "location" | "locations" | "more_locations" | "within" => true,
+        "glob" => value.starts_with('/'),
         // `refs` takes a file as its name, for the relations between files.
         "name" => value.contains('/'),
         // After `grep -e`, the first positional argument is a path.
@@ -147,7 +149,7 @@ fn path_arguments(arguments: &ArgMatches) -> Vec<String> {
     let mut paths = Vec::new();
     for id in &ids {
         let values = arguments.get_raw(id).into_iter().flatten().filter_map(|value| value.to_str());
-        paths.extend(values.filter(|value| is_path(id, value)).map(str::to_owned));
+        paths.extend(values.filter(|value| is_path(id, value)).flat_map(plain_locations));
     }
     paths
 }

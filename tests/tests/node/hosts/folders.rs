@@ -97,6 +97,34 @@ fn a_path_in_any_worktree_is_answered_from_there() {
 }
 
 #[test]
+fn each_path_of_a_list_and_each_frame_is_read_in_its_own_worktree() {
+    let scratch = ScratchDir::new();
+    let shop = repository(&scratch);
+    let beside = absolute(&scratch, "fix-rounding/web/tax.py");
+    let own = absolute(&scratch, "shop/web/tax.py");
+    let trace = format!("Traceback:\n  File \"{beside}\", line 1\n  File \"{own}\", line 1\n");
+    let has_both = |text: &str| text.contains("'beside'") && text.contains("'main'");
+    let mut mcp = McpSession::connect(&mut scratch.xerj(&["mcp", "--folder", "shop"]));
+    for arguments in [
+        json!({"paths": ["../fix-rounding/web/tax.py", "web/tax.py"]}),
+        json!({"path": beside, "paths": ["web/tax.py"]}),
+        json!({"file_path": [beside, "web/tax.py"]}),
+        json!({"path": format!("{beside},{own}")}),
+        json!({"path": trace}),
+    ] {
+        let text = mcp.call("xerj_read", arguments.clone()).unwrap();
+        assert!(has_both(&text), "{arguments}: {text}");
+    }
+    let frame = json!({"path": format!("at rate (file://{beside}:1:5)")});
+    assert!(mcp.call("xerj_read", frame).unwrap().contains("'beside'"));
+    let run = |args: &[&str]| scratch.xerj(args).current_dir(&shop).run().exits(0).stdout;
+    assert!(has_both(&run(&["read", &beside, "web/tax.py"])));
+    assert!(has_both(&run(&["read", "web/tax.py", &beside])));
+    assert!(has_both(&run(&["read", &trace])));
+    assert!(run(&["grep", "return", "-g", &beside]).contains("'beside'"));
+}
+
+#[test]
 fn a_misspelt_or_removed_worktree_gets_the_close_names() {
     let scratch = ScratchDir::new();
     let shop = repository(&scratch);

@@ -99,10 +99,12 @@ fn a_large_folder_is_summarised_and_a_glob_is_paged() {
     assert_eq!(shop.read(json!({"path": "part*"}))["total"], 3);
 
     let pages = all_pages(&mut shop.agent(), json!({"path": "src/**"}));
+    assert!(pages[0].contains("in src/part0/\n  file_0.txt  2 B\n"), "{}", pages[0]);
     assert!(pages.len() > 1 && pages.iter().all(|page| page.len() <= 8_000));
     assert!(pages[0].contains("most are in src/part0/ 150"), "{}", pages[0]);
     let text = pages.concat();
-    assert!(files[..451].iter().all(|(path, _)| text.matches(&format!("{path} ")).count() == 1));
+    assert!((0..450).all(|number| text.matches(&format!("file_{number}.txt ")).count() == 1));
+    assert!(shop.print(&["src/**"]).contains("src/part0/file_0.txt  2 B  20"));
     let page = shop.read(json!({"path": "src", "offset": 2, "limit": 1}));
     assert_eq!(column(&page, "path"), ["src/part2"]);
     assert!(shop.refusal(json!({"path": "src", "offset": 4})).contains("skips every entry"));

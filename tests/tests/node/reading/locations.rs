@@ -128,3 +128,12 @@ fn a_reader_cannot_learn_which_paths_exist_outside_the_folder() {
         assert_eq!(column(&reply, "text"), ["own = 1"]);
     }
 }
+
+#[test]
+fn a_trace_or_a_list_in_a_string_gives_every_location() {
+    let shop = Shop::with(FILES);
+    let trace = "Error: no\n    at total (/ci/shop/tax.py:5:1)\n    at go (/ci/main.py:2:1)";
+    assert_eq!(column(&shop.read(json!({"path": trace})), "path"), ["shop/tax.py", "main.py"]);
+    let text = shop.agent().call("xerj_read", json!({"path": r#"["main.py", "shop/tax.py"]"#}));
+    assert!(text.unwrap().contains("RATE = 2"));
+}

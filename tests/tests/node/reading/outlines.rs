@@ -55,3 +55,13 @@ fn keys_have_an_outline_and_can_be_read() {
     let steps = shop.read(json!({"path": "ci.yml", "symbol": "steps", "outline": true}));
     assert_eq!(column(&steps, "name"), ["steps", "0", "run"]);
 }
+
+#[test]
+fn lines_limit_an_outline_and_a_symbol_may_be_a_list() {
+    let shop = Shop::with(&[("a.py", "def one(): pass\ndef two(): pass\ndef three(): pass\n")]);
+    let symbols = |arguments| column(&shop.read(arguments), "symbol").join(" ");
+    assert_eq!(symbols(json!({"path": "a.py:1-2", "outline": true})), "one two");
+    assert_eq!(symbols(json!({"path": "a.py:2", "outline": true})), "two three");
+    assert_eq!(symbols(json!({"path": "a.py", "symbol": "three, one"})), "one three");
+    assert!(shop.refusal(json!({"path": "a.py", "symbol": "four, one"})).contains("no `four`"));
+}

@@ -28,11 +28,13 @@ const MAX_NAMES: usize = 20;
 const MAX_TEXT_BYTES: usize = 64 << 10;
 
 /// Common names for kinds of definition, each with the name that the index uses.
-const KIND_ALIASES: [(&str, &str); 8] = [
+const KIND_ALIASES: [(&str, &str); 10] = [
     ("const", "constant"),
     ("constructor", "function"),
+    ("def", "function"),
     ("field", "property"),
     ("fn", "function"),
+    ("func", "function"),
     ("method", "function"),
     ("namespace", "module"),
     ("typedef", "type"),

@@ -1,7 +1,7 @@
 //! Splits the `name` argument of `def` into the names that it lists.
 
-/// Splits `text` at the commas that are not part of a name. A comma is part of one inside brackets
-/// or double quotes, as in `Map<K, V>` and `add(int, int)`, and in C++'s `operator,`.
+/// Splits `text` at line ends, and at the commas that are not part of a name. A comma is part of
+/// one inside brackets or double quotes, as in `Map<K, V>`, and in C++'s `operator,`.
 pub(crate) fn split_names(text: &str) -> Vec<&str> {
     let mut names = Vec::new();
     let mut start = 0;
@@ -25,7 +25,7 @@ pub(crate) fn split_names(text: &str) -> Vec<&str> {
             // In `operator, open` the word is an ordinary name.
             ',' if is_operator(before)
                 && (after.trim().is_empty() || after.trim_start().starts_with([',', '('])) => {}
-            ',' if depth == 0 => {
+            ',' | '\n' if depth == 0 => {
                 names.push(before.trim());
                 start = offset + 1;
             }

@@ -13,6 +13,9 @@ const MAX_ABOUT_BYTES: usize = 240;
 /// The length of the start of a README in which the paragraph is sought.
 const MAX_SEARCHED_BYTES: usize = 16 << 10;
 
+/// The first words of a paragraph that sends the reader elsewhere and describes nothing.
+const REFERRALS: [&str; 5] = ["Check out ", "Join ", "Please ", "See ", "Visit "];
+
 /// Matches the markup that has no prose: comments, code blocks, titles in HTML, images and tags.
 static NOT_PROSE: LazyLock<Regex> = LazyLock::new(|| {
     let blocks = r"<!--.*?-->|```.*?```|<h\d.*?</h\d>";
@@ -60,7 +63,8 @@ fn is_prose(paragraph: &str) -> bool {
     let is_long = words.count() >= 4 || without_links.len() - without_links.chars().count() >= 30;
     let text = LINK.replace_all(paragraph, "$1$2");
     let start = text.trim_start_matches(['*', '_', '>', ' ', '`', '[']);
-    is_long && start.starts_with(char::is_alphabetic)
+    let is_referral = REFERRALS.iter().any(|words| start.starts_with(words));
+    is_long && !is_referral && start.starts_with(char::is_alphabetic)
 }
 
 /// Joins a paragraph into one line, and cuts it to `MAX_ABOUT_BYTES`, at the end of a sentence if

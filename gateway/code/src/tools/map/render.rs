@@ -72,7 +72,10 @@ impl Render for MapRequest {
             (false, false) => remaining / 3,
         };
         let expands_wide = summary.datasets.len() == 1 || self.max_tokens.is_some();
-        let tables = datasets::lines(summary, table_budget, expands_wide, audience);
+        let mut tables = datasets::lines(summary, table_budget, expands_wide, audience);
+        if reply.hits.len() >= FEW_FILES && printed_size(&tables) > table_budget {
+            tables = datasets::count_only(summary, audience).map_or(tables, |line| vec![line]);
+        }
         let available = available + if is_unlimited { printed_size(&tables) } else { 0 };
         body.extend(tables);
         if !reply.hits.is_empty() {

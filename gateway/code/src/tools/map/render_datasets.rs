@@ -66,6 +66,14 @@ pub(crate) fn lines(
     forms.into_iter().flatten().chain(footer).collect()
 }
 
+/// Counts the datasets, for a map in which even one description would crowd out the source code.
+pub(super) fn count_only(summary: &MapSummary, audience: Audience) -> Option<String> {
+    let first = summary.datasets.first()?;
+    let datasets = count(summary.datasets.len() as u64, "dataset");
+    let remedy = format!("{} or {}", audience.name("max_tokens"), audience.name("path"));
+    Some(format!("{datasets}, such as {}; {remedy} shows more", first.index))
+}
+
 /// Renders a dataset's heading and one line with the names and types of its columns.
 fn brief_form(dataset: &DatasetSummary, width: usize) -> Vec<String> {
     let columns = dataset.columns.iter().map(|column| format!("{} {}", column.name, column.kind));

@@ -16,6 +16,7 @@ use crate::limits::bytes_per_hit;
 use crate::lines::{FileLines, truncate_at_line};
 use crate::sections::sections;
 use crate::symbol_name::SymbolName;
+use crate::tools::def::split_names;
 use crate::trace_name::TraceName;
 use crate::{Result, ToolError};
 
@@ -98,13 +99,14 @@ impl IndexedFile<'_> {
                 has_kind.then_some((name_match, symbol.kind == "prototype"))
             })
         };
+        let names = split_names(text);
         let mut best;
         if sections.first().is_some_and(is_key) {
             let path = KeyPath::parse(text);
             best = best_positions(sections, |position| path.match_key(sections, position));
         } else {
             best = matching(&name, None);
-            if best.is_empty() {
+            if best.is_empty() && names.len() <= 1 {
                 let readings = TraceName::readings(text).into_iter();
                 let mut found =
                     readings.map(|reading| matching(&reading.as_symbol_name(), reading.kind));
@@ -113,6 +115,12 @@ impl IndexedFile<'_> {
         }
         if !best.is_empty() {
             return Ok(best);
+        }
+        // A heading may contain commas, so the text is a list only if it matches nothing whole.
+        if names.len() > 1 {
+            let each = names.iter().unique().map(|name| self.best_matches(sections, name));
+            let positions: Vec<usize> = each.flatten_ok().try_collect()?;
+            return Ok(positions.into_iter().sorted().dedup().collect());
         }
         let names = sections.iter().map(|symbol| symbol.name.as_str()).unique();
         let similar = similar_names(name.bare, names);

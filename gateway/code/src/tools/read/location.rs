@@ -1,7 +1,9 @@
 //! Parses a location in the forms that stack traces, compilers, editors and code hosts print.
 
+use std::path::Path;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 use regex::{Captures, Regex};
 
@@ -41,6 +43,30 @@ pub(super) fn parse_printed(text: &str) -> (String, Option<LineSuffix>) {
         None => plain_path(&groups["path"]),
     };
     (path, number(&groups, "line").map(|line| (line, number(&groups, "end"))))
+}
+
+/// Returns the frames of a pasted trace, or else `text` itself.
+pub(super) fn split_trace(text: &str) -> Vec<&str> {
+    let frames = text.lines().map(str::trim).filter(|line| parse_printed(line).1.is_some());
+    let frames = frames.collect_vec();
+    if frames.len() > 1 { frames } else { vec![text] }
+}
+
+/// Returns the locations in an argument. One that names a file on this machine is rewritten as
+/// `path:line`, so that a client can tell which worktree it is in.
+pub fn plain_locations(text: &str) -> Vec<String> {
+    let to_plain = |location: &str| {
+        let (path, lines) = parse_printed(location);
+        if location.starts_with('/') || !path.starts_with('/') || !Path::new(&path).exists() {
+            return location.to_owned();
+        }
+        match lines {
+            Some((start, Some(end))) => format!("{path}:{start}-{end}"),
+            Some((line, None)) => format!("{path}:{line}"),
+            None => path,
+        }
+    };
+    split_trace(text).into_iter().map(to_plain).collect()
 }
 
 fn number(groups: &Captures<'_>, name: &str) -> Option<u32> {

@@ -27,6 +27,7 @@ use xerj_format::Outline;
 use xerj_format::lookup::PathPattern;
 
 use self::indexed_file::{DEFAULT_LINES, IndexedFile};
+pub use self::location::plain_locations;
 use self::location::{LineSuffix, parse_printed};
 pub use self::reply::{
     FolderCount, LineRange, ListingSummary, LocationResult, PageBreak, ReadHit, ReadSummary,
@@ -158,7 +159,12 @@ impl ReadRequest {
 
         let mut hits = if self.outline {
             summary.unparsed_lines = file.unparsed_lines()?;
-            file.read_outline(&pages, self.symbol())?
+            let mut entries = file.read_outline(&pages, self.symbol())?;
+            if let Some((start, end)) = suffix {
+                let end = end.unwrap_or(total_lines);
+                entries.retain(|entry| entry.end_line >= start && entry.start_line <= end);
+            }
+            entries
         } else if let Some(symbol) = self.symbol() {
             file.read_symbol(symbol)?
         } else if let Some(page) = self.page {

@@ -116,7 +116,7 @@ fn numbered_lines(hit: &ReadHit, available: usize) -> (Vec<String>, usize, bool)
 fn not_shown(hits: &[ReadHit], path: &str) -> String {
     let span = |hit: &ReadHit| format!("{}-{}", hit.start_line, hit.end_line);
     let spans: Vec<_> = hits.iter().take(MAX_LISTED_RANGES).map(span).collect();
-    format!("{} more of that name not shown, from {path}:{}", hits.len(), spans.join(", "))
+    format!("{} more not shown, from {path}:{}", hits.len(), spans.join(", "))
 }
 
 #[cfg(test)]

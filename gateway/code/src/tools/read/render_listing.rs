@@ -1,5 +1,8 @@
 //! Renders the files of a folder or a glob for `read`, one on each line.
 
+use itertools::Itertools;
+use xerj_proto::path::{file_name, folder_of};
+
 use super::listing::FOLDER_KIND;
 use super::render::Part;
 use super::{ListingSummary, ReadHit};
@@ -15,6 +18,9 @@ const FOLDER_LIST_BYTES: usize = 300;
 
 const REASON_WIDTH: usize = 160;
 
+/// The number of entries from which an agent gets each folder, and the usual date, only once.
+const MIN_COMPACT_ENTRIES: usize = 8;
+
 pub(super) fn listing(
     part: &Part<'_>,
     summary: &ListingSummary,
@@ -26,8 +32,16 @@ pub(super) fn listing(
         return RenderedReply { body: Vec::new(), notes };
     }
     let mut notes = remarks(part, summary);
+    let is_compact = part.audience.is_agent() && part.hits.len() >= MIN_COMPACT_ENTRIES;
+    let usual_date = usual_date(part.hits).filter(|_| is_compact);
+    notes
+        .extend(usual_date.as_ref().map(|date| format!("modified {date}, unless a date is given")));
     let reserved = printed_size(&notes) + location.len() + TOTALS_BYTES;
-    let rows = part.hits.iter().map(|hit| vec![row(part, hit)]);
+    let paths = part.hits.iter().map(|hit| part.folders.path(hit)).collect_vec();
+    let names = paths.chunk_by(|first, next| is_compact && folder_of(first) == folder_of(next));
+    let rows = names.flat_map(names_in_folder).zip(part.hits).map(|((heading, name), hit)| {
+        heading.into_iter().chain([row(&name, hit, usual_date.as_deref())]).collect()
+    });
     let (body, shown) = fit(rows, available.saturating_sub(reserved));
 
     let relation = if location.contains('*') { "matching" } else { "in" };
@@ -46,14 +60,34 @@ pub(super) fn listing(
     RenderedReply { body, notes }
 }
 
-fn row(part: &Part<'_>, hit: &ReadHit) -> String {
+/// Returns the name to print for each of the paths in one folder, and any heading before it.
+fn names_in_folder(paths: &[String]) -> Vec<(Option<String>, String)> {
+    let folder = folder_of(&paths[0]);
+    if paths.len() == 1 || folder.is_empty() {
+        return paths.iter().map(|path| (None, path.clone())).collect();
+    }
+    let mut heading = Some(format!("in {folder}/"));
+    paths.iter().map(|path| (heading.take(), format!("  {}", file_name(path)))).collect()
+}
+
+/// Returns the date that more than half of the entries have, as they do after a checkout.
+fn usual_date(hits: &[ReadHit]) -> Option<String> {
+    let mut counts = hits.iter().filter_map(date).counts().into_iter();
+    counts.find(|(_, entries)| *entries > hits.len() / 2).map(|(date, _)| date)
+}
+
+fn date(hit: &ReadHit) -> Option<String> {
+    let to_the_minute = hit.modified.as_ref()?.get(..16)?;
+    Some(to_the_minute.replace('T', " "))
+}
+
+fn row(name: &str, hit: &ReadHit, usual_date: Option<&str>) -> String {
     let slash = if hit.kind.as_deref() == Some(FOLDER_KIND) { "/" } else { "" };
-    let to_the_minute = |time: &String| Some(time.get(..16)?.replace('T', " "));
     columns([
-        Some(format!("{}{slash}", part.folders.path(hit))),
+        Some(format!("{name}{slash}")),
         hit.files.map(|files| count(files, "file")),
         hit.size.map(byte_size),
-        hit.modified.as_ref().and_then(to_the_minute),
+        date(hit).filter(|date| Some(date.as_str()) != usual_date),
         hit.unread.as_ref().map(|reason| format!("unread: {}", clip(reason, REASON_WIDTH))),
     ])
 }

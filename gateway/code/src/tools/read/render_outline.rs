@@ -5,6 +5,7 @@ use xerj_proto::keys::{ITEM_KIND, KEY_KIND};
 
 use super::render::Part;
 use super::{LineRange, ReadHit};
+use crate::limits::BYTES_PER_TOKEN;
 use crate::render::excerpt::clip;
 use crate::render::listing::{columns, location_column, shorten};
 use crate::render::{RenderedReply, count, printed_size};
@@ -13,6 +14,12 @@ const SIGNATURE_WIDTH: usize = 100;
 
 /// The space that is reserved for the note on the next page.
 const PAGING_BYTES: usize = 140;
+
+/// A generous size for the heading and the notes of an outline.
+const OUTLINE_OVERHEAD_BYTES: usize = 1_000;
+
+/// The number of entries whose signatures fit in the largest reply.
+const SIGNATURES_PER_PAGE: usize = 150;
 
 /// Renders an outline. If it is too large, signatures are replaced by names, and if it still is, it
 /// is cut where the budget ends.
@@ -34,13 +41,16 @@ pub(super) fn outline(part: &Part<'_>, available: usize) -> RenderedReply {
         _ => "definition",
     };
     let mut body = vec![heading(part, first, &format!("{length}, {}", count(part.total, noun)))];
-    let available = available.saturating_sub(printed_size(&body) + printed_size(&notes));
+    let mut available = available.saturating_sub(printed_size(&body) + printed_size(&notes));
 
     let entries = |label: fn(&ReadHit) -> String| {
         part.hits.iter().map(|hit| entry(hit, &label(hit))).collect_vec()
     };
     let mut lines = entries(signature);
     if printed_size(&lines) > available {
+        let hint = signatures_hint(part, printed_size(&lines));
+        available = available.saturating_sub(hint.len() + 1);
+        notes.push(hint);
         lines = entries(name);
     }
     let mut shown = lines.len();
@@ -57,6 +67,17 @@ pub(super) fn outline(part: &Part<'_>, available: usize) -> RenderedReply {
     }
     body.extend(lines);
     RenderedReply { body, notes }
+}
+
+/// Says how to get the signatures, which take `bytes` and are all that tells overloads apart.
+fn signatures_hint(part: &Part<'_>, bytes: usize) -> String {
+    let needed = bytes + OUTLINE_OVERHEAD_BYTES;
+    let argument = if needed <= part.audience.max_reply_bytes() {
+        part.audience.argument("max_tokens", (needed / BYTES_PER_TOKEN).next_multiple_of(500))
+    } else {
+        part.audience.argument("limit", SIGNATURES_PER_PAGE)
+    };
+    format!("names only; {argument} gives signatures")
 }
 
 /// Returns the first line, which names the container of the first entry if that is not shown.
@@ -212,8 +233,8 @@ mod tests {
     fn detail_is_dropped_before_definitions_are() {
         let small = "a.java: 9 lines, 2 definitions\n3-9  public class Cart\n  3  int due(int day)";
         assert_eq!(text(1), small);
-        assert!(text(150).ends_with("\n3-9  class Cart\n  3  due"));
+        assert!(text(150).contains("\n3-9  class Cart\n  3  due\nnames only; max_tokens="));
         let cut = text(250);
-        assert!((4_500..5_000).contains(&cut.len()) && cut.ends_with(" for more"), "{cut}");
+        assert!((4_500..5_000).contains(&cut.len()) && cut.contains(" for more\n"), "{cut}");
     }
 }

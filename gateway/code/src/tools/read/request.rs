@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use xerj_api::CodeRequest;
 
 use super::entry_page::EntryPage;
+use super::location::split_trace;
 use super::reply::{ReadHit, ReadSummary};
 use crate::interface::{Interface, Locate};
 use crate::{Result, ToolError};
@@ -98,7 +99,7 @@ impl ReadRequest {
     /// Returns the distinct locations of `path` and `paths`, in order.
     pub fn locations(&self) -> Vec<&str> {
         let path = self.path.iter().filter(|path| !path.is_empty());
-        path.chain(&self.paths).map(String::as_str).unique().collect()
+        path.chain(&self.paths).flat_map(|text| split_trace(text)).unique().collect()
     }
 
     pub(super) fn symbol(&self) -> Option<&str> {
@@ -149,8 +150,8 @@ impl CodeRequest for ReadRequest {
 
 impl Interface for ReadRequest {
     const DESCRIPTION: &str = "Read files with line numbers: a range, one definition, or an \
-        outline. path:LINE gives the definition around that line, also for a path from a trace or \
-        CI log. A folder or glob lists its files, in place of ls and find.";
+        outline. path:LINE gives the definition around that line, also for a CI log's path or a \
+        whole stack trace. A folder or glob lists its files, in place of ls and find.";
     const SUMMARY: &str = "Print lines, a definition or the outline of a file, or list a folder";
     const EXAMPLES: &str = "Examples:
   xerj read shop/cart.py:7          the definition around line 7

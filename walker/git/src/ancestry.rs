@@ -2,7 +2,6 @@
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use gix::ObjectId;
 use gix::objs::FindExt;
@@ -10,9 +9,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::cache::ObjectCache;
 use crate::{CommitId, History};
-
-/// The number of commits that are read ahead, which must be fewer than the cache holds.
-const MAX_READ_AHEAD: usize = 80_000;
 
 static NODES: ObjectCache<CommitId, CommitNode> =
     ObjectCache::new(24 << 20, |node| size_of_val(&*node.parents));
@@ -29,11 +25,7 @@ pub(crate) struct CommitNode {
 impl History {
     /// Returns `None` if the repository does not have the commit, or cannot read it.
     pub(crate) fn node(&self, id: CommitId) -> Option<Arc<CommitNode>> {
-        let decode = || {
-            self.decoded_commits.update(|count| count + 1);
-            decode_node(&self.repository.objects, id)
-        };
-        let read = || self.node_from_graph(id).or_else(decode);
+        let read = || self.node_from_graph(id).or_else(|| self.decode_node(id));
         NODES.get_or_read(id, || read().map(Arc::new))
     }
 
@@ -70,46 +62,15 @@ impl History {
             parents: parents.collect::<Option<_>>()?,
         })
     }
-}
 
-fn decode_node(objects: &gix::OdbHandle, id: CommitId) -> Option<CommitNode> {
-    let mut buffer = Vec::new();
-    let commit = objects.find_commit(&id, &mut buffer).ok()?;
-    Some(CommitNode {
-        tree: commit.tree(),
-        time: commit.committer().map_or(0, |committer| committer.seconds()),
-        parents: commit.parents().collect(),
-    })
-}
-
-/// A thread that puts first parents into the cache ahead of a walk, until it is dropped.
-/// Decompressing commits is about a third of the work of a walk that finds nothing cached.
-pub(crate) struct ReadAhead {
-    is_stopped: Arc<AtomicBool>,
-}
-
-impl ReadAhead {
-    pub(crate) fn start(history: &History, start: CommitId) -> Self {
-        let is_stopped = Arc::new(AtomicBool::new(false));
-        let stop_flag = Arc::clone(&is_stopped);
-        let mut objects = history.repository.objects.clone();
-        objects.unset_object_cache();
-        let read = move || {
-            let parent_of = |id: &CommitId| {
-                let node = NODES.get_or_read(*id, || decode_node(&objects, *id).map(Arc::new))?;
-                node.parents.first().copied().filter(|_| !stop_flag.load(Ordering::Relaxed))
-            };
-            std::iter::successors(Some(start), parent_of).take(MAX_READ_AHEAD).for_each(drop);
-        };
-        // If there is no thread to be had, the walk reads the commits itself.
-        let _ = std::thread::Builder::new().name("git-read-ahead".into()).spawn(read);
-        Self { is_stopped }
-    }
-}
-
-impl Drop for ReadAhead {
-    fn drop(&mut self) {
-        self.is_stopped.store(true, Ordering::Relaxed);
+    fn decode_node(&self, id: CommitId) -> Option<CommitNode> {
+        let mut buffer = Vec::new();
+        let commit = self.repository.objects.find_commit(&id, &mut buffer).ok()?;
+        Some(CommitNode {
+            tree: commit.tree(),
+            time: commit.committer().map_or(0, |committer| committer.seconds()),
+            parents: commit.parents().collect(),
+        })
     }
 }
 

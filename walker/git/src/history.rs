@@ -25,8 +25,8 @@ pub struct History {
     pub(crate) shallow_commits: FxHashSet<CommitId>,
     /// Git's commit-graph file, which is opened on first use.
     pub(crate) commit_graph: OnceCell<Option<gix::commitgraph::Graph>>,
-    /// The number of commits that a walk found neither in the cache nor in the commit-graph file.
-    pub(crate) decoded_commits: Cell<usize>,
+    /// The number of pairs of trees that had to be read, because the cache did not have them.
+    pub(crate) compared_trees: Cell<usize>,
 }
 
 /// Who wrote a commit, and when.
@@ -66,8 +66,18 @@ impl History {
             repository,
             shallow_commits,
             commit_graph: OnceCell::new(),
-            decoded_commits: Cell::new(0),
+            compared_trees: Cell::new(0),
         })
+    }
+
+    /// Returns a handle to the same repository with caches of its own, for another thread.
+    pub(crate) fn for_thread(&self) -> Self {
+        Self {
+            repository: self.repository.clone(),
+            shallow_commits: self.shallow_commits.clone(),
+            commit_graph: OnceCell::new(),
+            compared_trees: Cell::new(0),
+        }
     }
 
     /// Returns whether the branch that is checked out has no commit yet.

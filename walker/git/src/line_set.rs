@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use gix::bstr::ByteSlice;
+
 use crate::line_diff::Hunk;
 
 /// Lines of a file, counted from 0, as sorted ranges that do not touch each other.
@@ -48,6 +50,16 @@ impl LineSet {
     /// Returns whether the set has no line.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub(crate) fn contains(&self, line: u32) -> bool {
+        let position = self.0.partition_point(|range| range.end <= line);
+        self.0.get(position).is_some_and(|range| range.contains(&line))
+    }
+
+    /// Returns these lines of a text, without their line ends.
+    pub(crate) fn select<'a>(&self, text: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+        text.lines().zip(0..).filter(|(_, number)| self.contains(*number)).map(|(line, _)| line)
     }
 
     pub(crate) fn union(&self, other: &Self) -> Self {

@@ -11,11 +11,12 @@ use std::rc::Rc;
 use gix::ObjectId;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ancestry::{CommitQueue, ReadAhead};
+use crate::ancestry::CommitQueue;
 use crate::origin::Origin;
+use crate::read_ahead::ReadAhead;
 use crate::{CommitId, History, IsCancelled, LineSet, Target};
 
-/// The number of commits that a walk decodes before it counts as long enough for a second thread.
+/// The number of trees that a walk compares before it counts as long enough for a second thread.
 const READ_AHEAD_THRESHOLD: usize = 200;
 
 /// An iterator over the commits that changed a [`Target`]. It reads no further than it is advanced.
@@ -46,7 +47,9 @@ pub struct LogEntry {
     pub time: i64,
     /// The path that the target has in this commit.
     pub path: PathBuf,
-    /// The path that it had before, if the commit renamed it.
+    /// The lines that the target has in this commit, if lines are followed.
+    pub lines: Option<LineSet>,
+    /// The path that it had before, if the commit renamed it or moved its lines.
     pub renamed_from: Option<PathBuf>,
 }
 
@@ -117,7 +120,8 @@ impl<'a> Log<'a> {
         let node = history.node(id).ok_or(Missing)?;
         let parents = history.parents(id, &node);
         let entry = |renamed_from| {
-            Some(LogEntry { id, time: node.time, path: target.path.clone(), renamed_from })
+            let Target { path, lines } = Target::clone(&target);
+            Some(LogEntry { id, time: node.time, path, lines, renamed_from })
         };
         if parents.is_empty() {
             let change = history.compare_at(None, node.tree, &target.path).ok_or(Missing)?;
@@ -212,14 +216,17 @@ impl Iterator for Log<'_> {
     fn next(&mut self) -> Option<LogEntry> {
         while !(self.is_cancelled)() {
             let id = self.queue.pop()?;
-            if self.history.decoded_commits.get() > READ_AHEAD_THRESHOLD {
-                self.read_ahead.get_or_insert_with(|| ReadAhead::start(self.history, id));
-            }
             let mut targets = Vec::new();
             for reached in self.targets.get_mut(&id)? {
                 if !std::mem::replace(&mut reached.is_visited, true) {
                     targets.push(Rc::clone(&reached.target));
                 }
+            }
+            if self.history.compared_trees.get() > READ_AHEAD_THRESHOLD
+                && let Some((target, node)) = targets.first().zip(self.history.node(id))
+            {
+                let start = || ReadAhead::start(self.history, id, target.path.clone());
+                self.read_ahead.get_or_insert_with(start).walk_has_reached(node.time);
             }
             let mut first_entry = None;
             for target in targets {

@@ -8,7 +8,7 @@ use gix::ObjectId;
 use crate::line_diff::{MAX_BLOB_BYTES, diff_lines, with_lf_endings};
 use crate::renames::{FileVersion, by_path_similarity};
 use crate::trees::EntryChange;
-use crate::{CommitId, History, IsCancelled, LineSet, Worktree};
+use crate::{CommitId, History, IsCancelled, LineSet, LogEntry, Worktree};
 
 /// What a [`Log`](crate::Log) follows.
 #[derive(Clone, Debug, Eq, PartialEq)]
@@ -74,6 +74,14 @@ impl History {
         Some(CommittedFile { target: Target { path: file.path, lines }, uncommitted })
     }
 
+    /// Returns the text of the lines that a log followed in one of its commits.
+    pub fn followed_text(&self, entry: &LogEntry) -> Option<String> {
+        let blob = self.compare_at(None, self.node(entry.id)?.tree, &entry.path)?.new_blob()?;
+        let text = with_lf_endings(&self.blob(blob, MAX_BLOB_BYTES)?);
+        let lines: Vec<_> = entry.lines.as_ref()?.select(&text).collect();
+        Some(String::from_utf8_lossy(&lines.join(&b'\n')).into_owned())
+    }
+
     fn files_missing_on_disk(
         &self,
         root: ObjectId,
@@ -117,14 +125,22 @@ impl History {
             let added = LineSet::default();
             return Some(Origin { target, is_changed: true, added, may_be_renamed });
         };
+        let moved = |source: Option<&FileVersion>| {
+            let roots = [old_root, new_root];
+            self.find_moved_lines(roots, source, change.new_blob()?, lines, is_cancelled)
+        };
         let Some((source, blob)) = source.zip(change.new_blob()) else {
             let added = lines.clone();
-            return Some(Origin { target: None, is_changed: true, added, may_be_renamed });
+            return Some(Origin { target: moved(None), is_changed: true, added, may_be_renamed });
         };
         let traced = lines.trace(&self.hunks(source.blob, blob)?);
         let old_lines = Some(traced.old).filter(|lines| !lines.is_empty());
+        // Lines that are all new may have come from elsewhere, even if they replaced others.
+        let is_all_new = traced.added == *lines;
+        let moved_from = is_all_new.then(|| moved(Some(&source))).flatten();
+        let in_place = old_lines.map(|lines| Target { path: source.path, lines: Some(lines) });
         Some(Origin {
-            target: old_lines.map(|lines| Target { path: source.path, lines: Some(lines) }),
+            target: moved_from.or(in_place),
             is_changed: traced.is_changed,
             added: traced.added,
             may_be_renamed,

@@ -174,6 +174,7 @@ impl History {
     /// Returns the entries that differ between two trees, sorted by name.
     fn compare_level(&self, trees: TreePair) -> Option<Arc<[NamedChange]>> {
         LEVELS.get_or_read(trees, || {
+            self.compared_trees.update(|count| count + 1);
             let mut old_buffer = Vec::new();
             let mut new_buffer = Vec::new();
             let old = self.tree_bytes(trees.0, &mut old_buffer)?;

@@ -35,6 +35,21 @@ fn words_ids_and_issue_numbers_find_their_commits() {
 }
 
 #[test]
+fn one_squashed_commit_shows_its_files_and_no_repeated_items() {
+    let shop = Shop::new(&[("a.txt", "a\n")]);
+    let names: Vec<_> = (10..30).map(|number| format!("pages/page_{number}.txt")).collect();
+    let files: Vec<_> = names.iter().map(|name| (name.as_str(), name.as_str())).collect();
+    shop.commit(
+        "Add pages (#7)\n\n* Add pages\n* Lint\n* Number them\n* Lint\n\n---------",
+        &files,
+    );
+    shop.index();
+    let printed = shop.print("shop-docs", &["--query", "#7"]);
+    assert!(printed.contains("\n  * Lint * Number them\n"), "{printed}");
+    assert!(printed.contains("page_29.txt"), "{printed}");
+}
+
+#[test]
 fn the_whole_of_a_long_history_is_searched() {
     let shop = Shop::new(&[("a.txt", "a\n")]);
     shop.commit("The ancient quasar", &[("a.txt", "b\n")]);

@@ -1,5 +1,6 @@
 //! Tests the `history` tool.
 
+mod definitions;
 mod lines;
 mod messages;
 mod repositories;

@@ -1,18 +1,25 @@
 //! Finds the commits of one subject: the newest, or those that match a query best.
 
+use std::cell::OnceCell;
+use std::time::{Duration, Instant};
+
 use rustc_hash::FxHashMap;
 use xerj_git::{CommitId, Log, Target};
 use xerj_proto::fault::check_cancelled;
 
 use super::checkout::Checkout;
 use super::hit_builder::HitBuilder;
+use super::introduction::introducing_commit;
 use super::is_cancelled;
 use super::message_index::{MAX_COMMITS, MessageIndex};
 use super::query::MessageQuery;
-use super::request::{HistoryHit, HistorySummary};
+use super::request::{CommitHeading, HistoryHit, HistorySummary};
 use super::subject::{Subject, SubjectKind};
 use super::target::committed_target;
 use crate::Result;
+
+/// How long a walk goes on past the limit to find the commit that introduced a definition.
+const INTRODUCTION_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// The commits of one subject, in the order of the reply.
 #[derive(Default)]
@@ -20,6 +27,8 @@ pub(super) struct FoundCommits {
     pub(super) hits: Vec<RankedHit>,
     /// Whether the search stopped at the limit, so that there may be more.
     pub(super) has_more: bool,
+    /// The commit that introduced the subject, if that is a definition.
+    pub(super) introduced_by: Option<CommitHeading>,
     /// Whether the search reached the end of a shallow clone.
     is_cut_short: bool,
     /// Whether the search needed an object that the repository does not have.
@@ -91,28 +100,41 @@ struct CommitSearch<'a> {
     limit: usize,
 }
 
-impl<'a> CommitSearch<'a> {
-    fn log(&self, target: Target) -> Log<'a> {
-        Log::new(&self.checkout.history, self.head, target, &is_cancelled)
-    }
-
+impl CommitSearch<'_> {
     fn newest(mut self, target: Target) -> Result<FoundCommits> {
-        let mut log = self.log(target);
+        let history = &self.checkout.history;
+        let deadline = OnceCell::new();
+        let must_stop =
+            || is_cancelled() || deadline.get().is_some_and(|end| Instant::now() > *end);
+        let mut log = Log::new(history, self.head, target, &must_stop);
         let mut hits = Vec::new();
+        let mut entries = Vec::new();
         // Finding one commit more, only to count it, could take a walk through all of history.
         while hits.len() < self.limit
             && let Some(entry) = log.next()
         {
             let hit = self.builder.build(entry.id, Some(&entry))?;
             hits.extend(hit.map(|hit| RankedHit { hit, rank: entry.time as f64 }));
+            entries.push(entry);
         }
-        Ok(FoundCommits {
+        let mut found = FoundCommits {
             hits,
             has_more: !log.is_finished(),
             is_cut_short: log.is_cut_short(),
             has_gaps: log.has_gaps(),
-            is_truncated: false,
-        })
+            ..FoundCommits::default()
+        };
+        if let SubjectKind::Lines { symbol: Some(symbol), .. } = &self.subject.kind {
+            deadline.get_or_init(|| Instant::now() + INTRODUCTION_TIMEOUT);
+            let first =
+                introducing_commit(history, &symbol.name, entries.into_iter().chain(&mut log));
+            let is_certain =
+                |id: &CommitId| !must_stop() && !log.has_gaps() && !history.is_shallow_end(*id);
+            if let Some(id) = first.filter(is_certain) {
+                found.introduced_by = self.builder.build(id, None)?.map(CommitHeading::from);
+            }
+        }
+        Ok(found)
     }
 
     fn best_matches(mut self, target: Target, query: &MessageQuery) -> Result<FoundCommits> {
@@ -127,7 +149,7 @@ impl<'a> CommitSearch<'a> {
         // Only a log can follow lines and renames. For a directory, a commit's own files tell.
         let mut entries = FxHashMap::default();
         if self.subject.is_in_file() && !matches.is_empty() {
-            let mut log = self.log(target);
+            let mut log = Log::new(&self.checkout.history, self.head, target, &is_cancelled);
             entries.extend(log.by_ref().map(|entry| (entry.id, entry)));
             matches.retain(|matched| entries.contains_key(&matched.id));
             found.is_cut_short = log.is_cut_short();

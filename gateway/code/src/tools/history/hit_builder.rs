@@ -43,7 +43,7 @@ impl<'a> HitBuilder<'a> {
     }
 
     /// Returns `None` if the commit does not concern the subject. `entry` is the log's entry for
-    /// the commit, which a subject in a file always has.
+    /// the commit, which tells the path that a file had in it.
     pub(super) fn build(
         &mut self,
         id: CommitId,

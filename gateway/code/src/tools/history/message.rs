@@ -23,6 +23,10 @@ impl Message {
 }
 
 fn is_noise(line: &str) -> bool {
+    // GitHub puts this rule above the trailers of a squashed branch.
+    if line == "---------" {
+        return true;
+    }
     let Some((name, _)) = line.split_once(": ").filter(|(name, _)| !name.contains(' ')) else {
         return false;
     };

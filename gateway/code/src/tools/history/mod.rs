@@ -9,6 +9,7 @@ mod checkout;
 mod commits;
 mod file_rules;
 mod hit_builder;
+mod introduction;
 mod message;
 mod message_index;
 mod query;
@@ -24,7 +25,7 @@ use xerj_proto::fault::check_cancelled;
 use self::checkout::Checkout;
 use self::commits::{RankedHit, find_commits};
 use self::query::MessageQuery;
-pub use self::request::{FileSpan, HistoryHit, HistoryRequest, HistorySummary};
+pub use self::request::{CommitHeading, FileSpan, HistoryHit, HistoryRequest, HistorySummary};
 use self::subject::{Subject, SubjectKind, find_subjects};
 use crate::limits::checked_limit;
 use crate::path_list::PathList;
@@ -49,6 +50,7 @@ impl Tool for HistoryRequest {
         let mut lists = Vec::new();
         let mut has_more = false;
         for subject in &subjects {
+            let mut introduced_by = None;
             match Checkout::open(subject) {
                 Ok(checkout) => {
                     let found =
@@ -63,11 +65,14 @@ impl Tool for HistoryRequest {
                     {
                         summary.notes.push(message.clone());
                     }
+                    introduced_by = found.introduced_by;
                     lists.push(found.hits);
                 }
                 Err(reason) => summary.notes.push(reason),
             }
-            summary.definitions.extend(subject.definition());
+            summary
+                .definitions
+                .extend(subject.definition().map(|span| FileSpan { introduced_by, ..span }));
         }
         summary.notes = summary.notes.into_iter().unique().collect();
         if lists.is_empty() {

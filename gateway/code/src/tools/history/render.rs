@@ -1,9 +1,10 @@
 //! Renders the reply of `history`: each commit with an excerpt of its message, and its files.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 use xerj_api::{MAX_LIMIT, ReplyTo};
 
-use super::request::{FileSpan, HistoryHit, HistoryRequest};
+use super::request::{CommitHeading, FileSpan, HistoryHit, HistoryRequest};
 use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, clip_around, split_budget};
@@ -14,10 +15,12 @@ use crate::render::{Audience, Render, RenderedReply, count, printed_size};
 const BYTES_PER_HIT: usize = 600;
 /// The budget is that of at least this many hits, so a single commit shows a long message.
 const MIN_BUDGETED_HITS: usize = 5;
+/// The part of a hit's budget that lists its files.
 const FILE_LIST_BYTES: usize = 160;
 const SPAN_LIST_BYTES: usize = 400;
 /// An excerpt that would be shorter than this says nothing, and is left out.
 const MIN_EXCERPT_BYTES: usize = 40;
+const MAX_INTRODUCTIONS: usize = 4;
 const ID_LENGTH: usize = 10;
 const DATE_LENGTH: usize = "2024-03-01".len();
 const INDENT: &str = "  ";
@@ -27,6 +30,7 @@ impl Render for HistoryRequest {
         let folders = SearchedFolders::new(&reply.indices);
         let summary = &reply.summary;
         let mut notes = Vec::from_iter(span_list("lines of", &summary.definitions, folders));
+        notes.extend(introductions(&summary.definitions, folders, audience));
         notes.extend(span_list("not committed yet:", &summary.uncommitted, folders));
         notes.extend(summary.notes.iter().cloned());
         notes.extend(folders.notes(AnswerBasis::OneFile));
@@ -38,10 +42,11 @@ impl Render for HistoryRequest {
         let budgeted_hits = reply.hits.len().max(MIN_BUDGETED_HITS);
         let budget = audience.budget_for_excerpts(budgeted_hits * BYTES_PER_HIT);
         let available = bytes_for_hits(budget, &notes);
-        let without_excerpt = |hit| render_hit(hit, None, folders, audience);
+        let list_bytes = FILE_LIST_BYTES * budgeted_hits / reply.hits.len();
+        let without_excerpt = |hit| render_hit(hit, None, list_bytes, folders, audience);
         let (lines, shown) = listing::fit(reply.hits.iter().map(without_excerpt), available);
         let hits = &reply.hits[..shown];
-        let bodies = hits.iter().map(|hit| hit.body.split_whitespace().join(" ")).collect_vec();
+        let bodies = hits.iter().map(condensed_body).collect_vec();
         let sizes = bodies.iter().map(|body| body.len()).collect_vec();
         let indents = shown * (INDENT.len() + 2 * GAP.len() + 1);
         let shares = split_budget(&sizes, available.saturating_sub(printed_size(&lines) + indents));
@@ -52,7 +57,7 @@ impl Render for HistoryRequest {
             if share < text.len() {
                 first_cut = first_cut.or(Some(hit));
             }
-            body.extend(render_hit(hit, self.excerpt(text, share), folders, audience));
+            body.extend(render_hit(hit, self.excerpt(text, share), list_bytes, folders, audience));
         }
         notes.insert(0, self.totals(reply, shown, first_cut, audience));
         RenderedReply { body, notes }
@@ -107,18 +112,30 @@ impl HistoryRequest {
     }
 }
 
+/// Puts a body on one line. A squashed branch lists the subject of each of its commits, so lines
+/// that repeat the subject or each other are dropped.
+fn condensed_body(hit: &HistoryHit) -> String {
+    let repeats_subject = |line: &str| {
+        let rest = line.strip_prefix("* ").and_then(|item| hit.subject.strip_prefix(item));
+        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with(" (#"))
+    };
+    let lines = hit.body.lines().map(str::trim).filter(|line| !repeats_subject(line));
+    let mut seen = FxHashSet::default();
+    let is_first = |line: &&str| {
+        let is_text = line.starts_with("* ") || line.len() >= MIN_EXCERPT_BYTES;
+        !is_text || seen.insert(line.to_string())
+    };
+    lines.filter(is_first).flat_map(str::split_whitespace).join(" ")
+}
+
 fn render_hit(
     hit: &HistoryHit,
     excerpt: Option<String>,
+    list_bytes: usize,
     folders: SearchedFolders<'_>,
     audience: Audience,
 ) -> Vec<String> {
-    let heading = columns([
-        Some(start(&hit.commit, ID_LENGTH).to_owned()),
-        Some(start(&hit.date, DATE_LENGTH).to_owned()),
-        Some(shorten(&hit.author)),
-        Some(clip(&hit.subject, audience.line_width())),
-    ]);
+    let heading = heading(&hit.clone().into(), audience);
     let display = |path: &String| {
         folders.path(&FileSpan {
             index: hit.index.clone(),
@@ -133,11 +150,36 @@ fn render_hit(
     let last_line = if hit.shallow_end {
         Some("the shallow clone starts here, so the change may be older".to_owned())
     } else {
-        let list = comma_list(files, hit.more_files, FILE_LIST_BYTES);
+        let list = comma_list(files, hit.more_files, list_bytes);
         (!list.is_empty()).then(|| format!("files: {list}"))
     };
     let details = excerpt.into_iter().chain(last_line).map(|line| format!("{INDENT}{line}"));
     [heading].into_iter().chain(details).collect()
+}
+
+fn heading(commit: &CommitHeading, audience: Audience) -> String {
+    columns([
+        Some(start(&commit.commit, ID_LENGTH).to_owned()),
+        Some(start(&commit.date, DATE_LENGTH).to_owned()),
+        Some(shorten(&commit.author)),
+        Some(clip(&commit.subject, audience.line_width())),
+    ])
+}
+
+/// Returns a note for each commit that introduced one of the definitions.
+fn introductions(
+    definitions: &[FileSpan],
+    folders: SearchedFolders<'_>,
+    audience: Audience,
+) -> Vec<String> {
+    let commits = definitions.iter().map(|span| span.introduced_by.as_ref());
+    let is_shared = commits.map(|known| known.map(|heading| &heading.commit)).all_equal();
+    let note = |span: &FileSpan| {
+        let heading = heading(span.introduced_by.as_ref()?, audience);
+        let location = format!("{}:{} ", folders.path(span), span.start_line?);
+        Some(format!("{}introduced by {heading}", if is_shared { "" } else { &location }))
+    };
+    definitions.iter().filter_map(note).unique().take(MAX_INTRODUCTIONS).collect()
 }
 
 /// Formats spans as one note, such as `lines of Cart.due at shop/cart.py:5-9`.

@@ -96,7 +96,7 @@ pub struct HistoryHit {
     /// The number of changed files beyond `files`.
     #[serde(skip_serializing_if = "is_zero")]
     pub more_files: u64,
-    /// The path that the file had before, if this commit renamed or copied it.
+    /// The path that the file had before, if this commit renamed or copied it or moved the lines.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub renamed_from: Option<String>,
     /// Whether a shallow clone ends at this commit, so that it stands for all earlier ones too.
@@ -142,6 +142,29 @@ pub struct FileSpan {
     /// The qualified name, if the lines are a definition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub symbol: Option<String>,
+    /// The commit in which the definition first has its name, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub introduced_by: Option<CommitHeading>,
+}
+
+/// The fields of a [`HistoryHit`] that identify its commit.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct CommitHeading {
+    /// The full id of the commit.
+    pub commit: String,
+    /// The author's date and time, in ISO 8601 form.
+    pub date: String,
+    /// The author's name.
+    pub author: String,
+    /// The first paragraph of the message, on one line.
+    pub subject: String,
+}
+
+impl From<HistoryHit> for CommitHeading {
+    fn from(HistoryHit { commit, date, author, subject, .. }: HistoryHit) -> Self {
+        Self { commit, date, author, subject }
+    }
 }
 
 impl Cites for FileSpan {

@@ -6,6 +6,7 @@ use std::path::Path;
 use itertools::Itertools;
 use xerj_format::lookup::{FileFilter, FileSelector, PathPattern};
 use xerj_git::Worktree;
+use xerj_proto::Symbol;
 use xerj_proto::path::on_disk;
 
 use super::request::FileSpan;
@@ -34,10 +35,10 @@ pub(super) enum SubjectKind {
     Directory,
     Pattern(PathPattern),
     File,
-    /// Lines of a file, counted from 1, and the name of the definition that they are.
+    /// Lines of a file, counted from 1, and the definition that they are.
     Lines {
         lines: RangeInclusive<u32>,
-        symbol: Option<String>,
+        symbol: Option<Symbol>,
     },
     /// A path that is not on disk, but may have been. The message is the error if it never was.
     Gone {
@@ -58,13 +59,16 @@ impl Subject<'_> {
             path: self.path.clone(),
             start_line: lines.as_ref().map(|lines| *lines.start()),
             end_line: lines.as_ref().map(|lines| *lines.end()),
-            symbol: None,
+            ..FileSpan::default()
         }
     }
 
     pub(super) fn definition(&self) -> Option<FileSpan> {
         let SubjectKind::Lines { lines, symbol } = &self.kind else { return None };
-        Some(FileSpan { symbol: Some(symbol.clone()?), ..self.span(Some(lines.clone())) })
+        Some(FileSpan {
+            symbol: Some(symbol.as_ref()?.qualified_name()),
+            ..self.span(Some(lines.clone()))
+        })
     }
 
     fn display_path(&self, corpora: &[Corpus]) -> String {
@@ -228,8 +232,7 @@ fn definitions<'a>(
             wanted.start() <= own_lines.end() && own_lines.start() <= wanted.end()
         };
         if lines.as_ref().is_none_or(overlaps) {
-            let symbol = Some(found.symbol.qualified_name());
-            let kind = SubjectKind::Lines { lines: own_lines, symbol };
+            let kind = SubjectKind::Lines { lines: own_lines, symbol: Some(found.symbol) };
             subjects.push(Subject { corpus: found.corpus, path: found.file.path, kind });
         }
     }

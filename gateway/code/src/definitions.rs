@@ -57,7 +57,9 @@ pub(crate) fn find_definitions<'a>(
             ["module", "property", "variable", "variant"].contains(&symbol.kind.as_str());
         let role = FileRole::of(&file.path).within(&symbol.container);
         let is_declared_only = symbol.kind == "prototype"
-            || [".d.ts", ".pyi"].iter().any(|suffix| file.path.ends_with(suffix));
+            || [".d.ts", ".d.mts", ".d.cts", ".pyi"]
+                .iter()
+                .any(|suffix| file.path.ends_with(suffix));
         let is_outside_source = role > FileRole::Source;
         let is_nested = !symbol.container.is_empty();
         let path_depth = file.path.matches('/').count();

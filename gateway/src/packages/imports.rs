@@ -10,7 +10,7 @@ use itertools::Itertools;
 use tokio::time::Instant;
 use xerj_api::{IndexState, Reply, ReplyTo, RunState};
 use xerj_code::packages::{
-    FollowsImports, ImportedName, UndefinedName, imports_of, wildcard_reexports,
+    FollowsImports, ImportedName, UndefinedName, direct_imports_of, imports_of, wildcard_reexports,
 };
 use xerj_code::{Corpus, Tool};
 use xerj_proto::Folder;
@@ -161,9 +161,10 @@ impl<T: Tool> ImportSearch<'_, T> {
 
     async fn first_leads(&self, owner: &FolderHandle, name: &UndefinedName) -> Result<Vec<Lead>> {
         let is_personal = self.node.stage.settings.is_personal;
-        let UndefinedName { name, has_hits } = name.clone();
+        let UndefinedName { name, has_hits, has_methods } = name.clone();
         let find = move |corpus: &Corpus| {
-            let mut imports = imports_of(corpus, &name)?;
+            let find_imports = if has_methods { direct_imports_of } else { imports_of };
+            let mut imports = find_imports(corpus, &name)?;
             // The key `jest.preset` is no reason to index a package that nothing imports.
             imports.retain(|imported| imported.ecosystem.is_some() || !has_hits);
             locate(corpus, is_personal, imports)

@@ -14,6 +14,11 @@ const DEFAULT_LIMIT: usize = 10;
 /// The kinds of definition that a bare name rarely means, if they are inside another definition.
 const MEMBER_KINDS: [&str; 5] = ["field", "property", "type", "variable", "variant"];
 
+/// Text that shows a definition to stand for another module: an import, or TypeScript's declaration
+/// of a module's types.
+const IMPORT_MARKERS: [&str; 4] =
+    ["= require(", "= await import(", "declare module '", "declare module \""];
+
 impl FollowsImports<Self> for DefRequest {
     fn undefined_names(&self, reply: &ReplyTo<Self>) -> Vec<UndefinedName> {
         // A path asks about those files alone.
@@ -24,9 +29,13 @@ impl FollowsImports<Self> for DefRequest {
             let name = WrittenName::parse(&result.name)?;
             let own_hits = reply.hits.iter().filter(|hit| hit.requested == result.name);
             let hits: Vec<_> = own_hits.filter(|hit| !is_stand_in(hit, &name, result)).collect();
-            let is_defined = hits.iter().any(|hit| is_meant(hit, &name));
-            let has_hits = !hits.is_empty();
-            (!is_defined).then(|| UndefinedName { name: result.name.clone(), has_hits })
+            let meant: Vec<_> = hits.iter().filter(|hit| is_meant(hit, &name)).collect();
+            let is_undefined = meant.iter().all(|hit| name.is_bare() && hit.container.is_some());
+            is_undefined.then(|| UndefinedName {
+                name: result.name.clone(),
+                has_hits: !hits.is_empty(),
+                has_methods: !meant.is_empty(),
+            })
         };
         reply.summary.names.iter().filter_map(if_undefined).collect()
     }
@@ -55,10 +64,13 @@ impl FollowsImports<Self> for DefRequest {
         hits.retain(|hit| !is_stand_in(hit, &name, result));
         let kept_total = if hits.is_empty() { 0 } else { result.total };
 
+        // The folder's methods come first, but must leave room for what the package has.
+        let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
+        hits.truncate(limit - found.hits.len().min(limit / 2));
         let with_request = |hit| DefHit { requested: requested.to_owned(), ..hit };
         hits.extend(found.hits.into_iter().map(with_request));
         hits.sort_by_key(|hit| !is_meant(hit, &name));
-        hits.truncate(self.limit.unwrap_or(DEFAULT_LIMIT));
+        hits.truncate(limit);
         reply.hits.splice(position..position, hits);
         result.total = kept_total + found.total;
         result.matched_as = None;
@@ -80,8 +92,10 @@ fn is_stand_in(hit: &DefHit, name: &WrittenName<'_>, result: &NameResult) -> boo
 fn is_meant(hit: &DefHit, name: &WrittenName<'_>) -> bool {
     let kind = hit.kind.as_str();
     let is_member = hit.container.is_some() && MEMBER_KINDS.contains(&kind);
-    let is_import = hit.text.lines().next().is_some_and(|line| {
-        ["= require(", "= await import("].iter().any(|call| line.contains(call))
-    });
+    let is_import = hit
+        .text
+        .lines()
+        .next()
+        .is_some_and(|line| IMPORT_MARKERS.iter().any(|marker| line.contains(marker)));
     !([KEY_KIND, ITEM_KIND].contains(&kind) || is_import || (is_member && name.is_bare()))
 }

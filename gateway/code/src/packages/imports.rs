@@ -12,12 +12,16 @@ use xerj_proto::uses::{
 };
 
 use super::Ecosystem;
+use super::exports::DEFAULT;
 use super::written_name::WrittenName;
 use crate::file_role::FileRole;
 use crate::{Corpus, Result};
 
 /// The number of files that one lookup reads. A name that many files use is imported by most.
 const MAX_FILES: usize = 100;
+
+/// The same for a name that the folder has as a method. Such requests are common and must be quick.
+const MAX_FILES_FOR_METHOD: usize = 30;
 
 /// The names, up to the first dot, of the files through which a package exports its names.
 const ENTRY_STEMS: [&str; 4] = ["__init__", "index", "lib", "main"];
@@ -35,6 +39,8 @@ pub struct ImportedName {
     pub importer: String,
     /// Whether the request gave no qualifier, so that any definition of the name may be meant.
     is_bare: bool,
+    /// Whether the name is what importers call the module's default export.
+    is_default_export: bool,
 }
 
 /// A module and the components of a name within it.
@@ -64,7 +70,9 @@ impl ImportedName {
         let is_type = |name: &String| !self.is_bare && name.starts_with(char::is_uppercase);
         let kept = self.path.iter().position(is_type).map_or(1, |first| self.path.len() - first);
         let kept = if self.ecosystem == Some(Ecosystem::Composer) { kept.min(2) } else { kept };
-        (0..=components.len() - kept).map(|start| components[start..].join(".")).collect()
+        let names = (0..=components.len() - kept).map(|start| components[start..].join("."));
+        let default_export = self.is_default_export.then(|| format!("{}.{DEFAULT}", self.module));
+        default_export.into_iter().chain(names).collect()
     }
 }
 
@@ -90,8 +98,24 @@ pub fn imports_of(corpus: &Corpus, name: &str) -> Result<Vec<ImportedName>> {
         path: to_strings(path),
         importer: String::new(),
         is_bare: false,
+        is_default_export: false,
     }));
     Ok(imported)
+}
+
+/// Returns the modules from which scripts import the bare `name` itself, and not its owner.
+pub fn direct_imports_of(corpus: &Corpus, name: &str) -> Result<Vec<ImportedName>> {
+    let Some(name) = WrittenName::parse(name) else { return Ok(Vec::new()) };
+    let languages = ["javascript", "python", "tsx", "typescript"].map(str::to_owned);
+    let filter = FileFilter { languages: languages.into(), ..FileFilter::default() };
+    let mut files = Vec::new();
+    for term in
+        import_terms_of_file(name.first()).into_iter().chain([term_of_use(name.first()).into()])
+    {
+        files.extend(corpus.index.files(FileSelector::References(&term), &filter)?);
+    }
+    files.truncate(MAX_FILES_FOR_METHOD);
+    read_imports(corpus, files, &name, |uses, ecosystem| bindings(uses, ecosystem, &name))
 }
 
 /// Returns the modules all of whose names a package passes on, as places where `name` may be.
@@ -157,12 +181,17 @@ fn read_imports(
         }
     }
     let by_use = importers.into_iter().sorted_by_key(|(_, files)| Reverse(files.len()));
-    let imported = by_use.map(|((ecosystem, module, path), mut files)| ImportedName {
-        ecosystem: Some(ecosystem),
-        module,
-        path,
-        importer: files.swap_remove(0),
-        is_bare: name.is_bare(),
+    let imported = by_use.map(|((ecosystem, module, path), mut files)| {
+        let is_default_export = path == [DEFAULT];
+        ImportedName {
+            ecosystem: Some(ecosystem),
+            module,
+            // If the export is not found, it may be defined under the name that importers give it.
+            path: if is_default_export { to_strings(&[name.first()]) } else { path },
+            importer: files.swap_remove(0),
+            is_bare: name.is_bare(),
+            is_default_export,
+        }
     });
     Ok(imported.collect())
 }
@@ -172,19 +201,26 @@ fn is_relative(module: &str) -> bool {
     module.starts_with(['.', '/']) || ["", "crate", "self", "super"].contains(&first)
 }
 
-/// Returns where one file may have `name` from.
-fn origins(uses: &Uses, ecosystem: Ecosystem, name: &WrittenName<'_>) -> Vec<Origin> {
+/// Returns the origins of the imports that bind the first component of `name`.
+fn bindings(uses: &Uses, ecosystem: Ecosystem, name: &WrittenName<'_>) -> Vec<Origin> {
     let is_first = |id| uses.names.get(id) == name.first();
     let members = &name.components[1..];
     let binding = uses.imports.iter().filter(|import| !import.is_wildcard);
     let binding = binding.filter(|import| is_first(import.alias) || is_first(import.name));
     let mut origins: Vec<_> = binding.map(|import| origin(uses, import, members)).collect();
-    // A script's default export is usually defined under the name that its importers give it.
     for (_, path) in origins.iter_mut().filter(|_| ecosystem == Ecosystem::Npm) {
         if path.is_empty() {
-            path.push(name.first().to_owned());
+            path.push(DEFAULT.to_owned());
         }
     }
+    origins
+}
+
+/// Returns where one file may have `name` from.
+fn origins(uses: &Uses, ecosystem: Ecosystem, name: &WrittenName<'_>) -> Vec<Origin> {
+    let is_first = |id| uses.names.get(id) == name.first();
+    let members = &name.components[1..];
+    let mut origins = bindings(uses, ecosystem, name);
     let sites = uses.sites.iter().map(|site| site.expr).unique();
     for expr in sites.filter(|expr| is_first(uses.name_of(*expr))) {
         if let SymbolExpr::Free(_) | SymbolExpr::Scoped(..) = uses.expr(expr) {
@@ -201,7 +237,7 @@ fn origins(uses: &Uses, ecosystem: Ecosystem, name: &WrittenName<'_>) -> Vec<Ori
 /// Returns the origin of the `members` of what an import names.
 fn origin(uses: &Uses, import: &Import, members: &[&str]) -> Origin {
     let module = uses.names.get(import.module);
-    let imported = Some(uses.names.get(import.name)).filter(|name| !["", "default"].contains(name));
+    let imported = Some(uses.names.get(import.name)).filter(|name| !["", DEFAULT].contains(name));
     let path = imported.into_iter().chain(members.iter().copied()).map(str::to_owned);
     // Rust's `use serde_json as json` imports a name from no module.
     match imported {

@@ -5,12 +5,14 @@
 //! and repeats the request in them through [`FollowsImports`].
 
 mod definitions;
+mod exports;
 mod imports;
 mod written_name;
 
 use xerj_api::{CodeRequest, ReplyTo};
 
-pub use self::imports::{ImportedName, imports_of, wildcard_reexports};
+pub(crate) use self::exports::exported_definitions;
+pub use self::imports::{ImportedName, direct_imports_of, imports_of, wildcard_reexports};
 
 /// A family of languages that share a package manager.
 #[derive(Clone, Copy, Debug, Eq, Hash, PartialEq)]
@@ -51,6 +53,9 @@ pub struct UndefinedName {
     pub name: String,
     /// Whether the folder has something else of that name, such as a key in a JSON file.
     pub has_hits: bool,
+    /// Whether the folder has methods of that name. Then only an import of the bare name itself
+    /// shows that something else may be meant.
+    pub has_methods: bool,
 }
 
 /// A request for definitions that can be repeated in the package that a name is imported from.

@@ -1,6 +1,7 @@
 //! Tests the code tools on installed dependencies.
 
 mod caches;
+mod exports;
 mod isolation;
 mod layouts;
 
@@ -104,6 +105,24 @@ fn def_follows_imports_aliases_and_reexports() {
     assert!(definitions(&node, "Brush").contains(&"node_modules/@art/brushes/index.js:1".into()));
     assert_eq!(definitions(&node, "lantern"), ["own.ts:1"]);
     assert!(definitions(&node, "graphite").is_empty(), "nothing imports or calls it");
+}
+
+#[test]
+fn a_method_or_a_shim_does_not_hide_an_imported_function() {
+    let node = Node::insecure();
+    let own =
+        [("c.ts", "import { erase } from 'sketch'\nclass Board {\n  erase() { erase() }\n}\n")];
+    node.index("app", &[APP, &own].concat());
+    assert_eq!(definitions(&node, "erase"), ["c.ts:3".to_owned(), format!("{MAIN}:3")]);
+    assert_eq!(definitions(&node, "Board.erase"), ["c.ts:3"]);
+
+    let shimmed = [
+        ("shims.ts", "declare module 'wire' {\n  const any: any\n}\n"),
+        ("d.ts", "import wire from 'wire'\nwire()\n"),
+        ("node_modules/wire/index.js", "export default function open() {}\n"),
+    ];
+    node.index("app", &shimmed);
+    assert_eq!(definitions(&node, "wire"), ["node_modules/wire/index.js:1", "shims.ts:1"]);
 }
 
 #[test]

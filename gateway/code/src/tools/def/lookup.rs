@@ -7,6 +7,7 @@ use crate::definitions::{
 };
 use crate::file_role::FileRole;
 use crate::key_path::{FoundKeys, KeyPath};
+use crate::packages::exported_definitions;
 use crate::scope::{FolderScope, ScopeArguments};
 use crate::symbol_name::{NameMatch, SymbolName};
 use crate::trace_name::TraceName;
@@ -44,6 +45,13 @@ pub(super) fn look_up<'a>(
                 break;
             }
         }
+    }
+    let is_defined =
+        matched_as.is_none() && found.iter().any(|found| found.name_match != NameMatch::OtherCase);
+    let mut exported = exported_definitions(scopes, text, is_defined)?;
+    exported.retain(|export| kind.is_none_or(|kind| export.symbol.kind == kind));
+    if !exported.is_empty() {
+        return Ok(Lookup { found: exported, is_incomplete: false, matched_as: None });
     }
     let is_in_code = !found.is_empty();
     found.extend(keys.into_iter().filter(|key| key.name_match == NameMatch::Exact || !is_in_code));

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use xerj_api::{Location, MAX_LIMIT, Reply};
+use xerj_proto::path::file_name;
 
 use crate::render::excerpt::clip;
 use crate::render::{Audience, count, printed_size};
@@ -90,6 +91,13 @@ pub(crate) fn more_hint<H, S>(
 /// Shortens a name or a query so that it can be repeated in a reply.
 pub(crate) fn shorten(name: &str) -> String {
     clip(name, NAME_WIDTH)
+}
+
+/// Shortens a qualified name that is printed beside its file, by dropping a class that has the
+/// file's own name.
+pub(crate) fn name_in_file(path: &str, name: &str) -> String {
+    let stem = file_name(path).split('.').next().unwrap_or_default();
+    shorten(name.strip_prefix(stem).and_then(|rest| rest.strip_prefix('.')).unwrap_or(name))
 }
 
 /// Joins the parts that are present and not empty, with two spaces between them.

@@ -180,7 +180,9 @@ fn edits_in_tests(file: &FileChange<'_>) -> Option<Findings> {
         file.change.definition().is_none() && FileRole::of(file.path) == FileRole::Test;
     let new = file.new.filter(|new| is_in_test_code && !new.source.uses.sites.is_empty())?;
     let lines = file.change.lines.iter().flat_map(|[first, last]| *first..=*last);
-    let indented = lines.filter(|line| new.lines.line(*line).starts_with([' ', '\t']));
+    // A single space starts a line of a block comment, such as a licence.
+    let is_indented = |text: &str| text.starts_with("  ") || text.starts_with('\t');
+    let indented = lines.filter(|line| is_indented(new.lines.line(*line)));
     let citations = indented
         .take(MAX_EDITED_TEST_LINES)
         .map(|line| Citation::at(&new.source, line, Resolution::Resolved));

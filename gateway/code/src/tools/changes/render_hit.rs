@@ -7,7 +7,7 @@ use super::{ChangeHit, ChangeKind, Place};
 use crate::relations::Resolution;
 use crate::render::count;
 use crate::render::index_status::SearchedFolders;
-use crate::render::listing::{comma_list, shorten};
+use crate::render::listing::{comma_list, name_in_file, shorten};
 
 /// The mark after the line number of a place that is only possible.
 pub(super) const POSSIBLE_MARK: &str = " ?";
@@ -91,7 +91,7 @@ impl HitRenderer<'_> {
     /// Names several definitions of this hit's file that changed in the same way.
     fn folded_line(&self, group: &[ChangeHit]) -> String {
         let cite = |hit: &ChangeHit| {
-            let name = shorten(hit.symbol.as_deref().unwrap_or_default());
+            let name = name_in_file(&hit.path, hit.symbol.as_deref().unwrap_or_default());
             if hit.change == ChangeKind::Removed { name } else { format!("{name}:{}", hit.line) }
         };
         format!(

@@ -25,7 +25,10 @@ pub(super) fn test_lines(hits: &[ChangeHit], folders: SearchedFolders<'_>) -> Ve
     }
     let file_line = |(path, tests): (&String, &Vec<&Place>)| {
         let cite = |test: &&Place| {
-            let name = test.symbol.as_deref().map(|name| format!(" {}", shorten(name)));
+            let name = test
+                .symbol
+                .as_deref()
+                .map(|name| format!(" {}", listing::name_in_file(path, name)));
             format!("{}{}{}", test.line, possible_mark(test), name.unwrap_or_default())
         };
         let distinct = tests.iter().unique_by(|test| &test.symbol);

@@ -96,8 +96,8 @@ pub struct ChangeHit {
     /// Whether the search for callers stopped early, so that there may be more.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub callers_are_incomplete: bool,
-    /// For a method that was removed or has another signature, its overrides. For one that was added
-    /// to an interface, the implementing types that lack it.
+    /// For a method that was removed or has another signature, its overrides. For one that was
+    /// added to an interface, the implementing types that lack it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub overrides: Vec<Place>,
     /// The nearest of the tests that reach the definition.

@@ -31,7 +31,10 @@ pub(super) fn render_tests(
     let bytes_per_file = (available / 2 / by_file.len().max(1)).max(MIN_BYTES_PER_FILE);
     let cite = |hit: &&ReferenceHit| {
         let mark = if marks_guesses && hit.resolution == Resolution::ByName { " ?" } else { "" };
-        let name = hit.symbol.as_deref().map(|name| format!(" {}", shorten(name)));
+        let name = hit
+            .symbol
+            .as_deref()
+            .map(|name| format!(" {}", listing::name_in_file(&hit.path, name)));
         format!("{}{mark}{}", hit.line, name.unwrap_or_default())
     };
     let file_line = |(path, hits): (&String, &Vec<&ReferenceHit>)| {

@@ -123,6 +123,7 @@ fn table_message(number: usize, table: &tables::Table) -> Table {
         sheet: table.sheet.clone(),
         columns: table.columns.iter().map(column_message).collect(),
         row_count: table.row_count,
+        ..Table::default()
     }
 }
 

@@ -17,7 +17,7 @@ const DATABASE_EXTENSIONS: [&str; 4] = ["db", "db3", "sqlite", "sqlite3"];
 
 /// Increase this number whenever extractors produce different output for the same bytes. Every file
 /// is then indexed again.
-const EXTRACTION_REVISION: u64 = 5;
+const EXTRACTION_REVISION: u64 = 6;
 
 /// Computes the two hashes of a [`Stamp`](crate::Stamp).
 ///

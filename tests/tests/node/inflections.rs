@@ -1,0 +1,1 @@
+//! Tests that a word is found in its other forms, in languages besides English.

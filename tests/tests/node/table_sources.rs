@@ -1,0 +1,1 @@
+//! Tests how rows and hits say which file, sheet and block they come from.

@@ -9,6 +9,7 @@ mod document;
 mod epub;
 mod format;
 mod html;
+mod inline;
 mod mail;
 mod notebook;
 mod office;

@@ -11,16 +11,24 @@
 
 /// The endings of ordinal numbers in English, French, Dutch and the Iberian languages.
 const ORDINAL_ENDINGS: &[&str] = &[
-    "st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "eme", "nde", "es", "de", "ste", "o",
-    "a", "os", "as", "º", "ª",
+    "st", "nd", "rd", "th", "e", "er", "re", "ère", "ème", "eme", "nde", "es", "de", "ste", "º",
+    "ª",
 ];
 
 /// The units whose squares and cubes people type without a mark, as in `m2`.
 const LENGTH_UNITS: &[&str] = &["m", "mm", "cm", "dm", "km", "µm", "μm", "ft", "yd", "м", "км"];
 
-/// Abbreviations whose ending is raised, each as its start and that ending.
-const ABBREVIATIONS: &[(&str, &str)] =
-    &[("M", "me"), ("M", "lle"), ("M", "c"), ("D", "r"), ("N", "o"), ("n", "o"), ("S", "t")];
+/// Abbreviations and names with raised letters, such as Mme and LaTeX, each split before those.
+const ABBREVIATIONS: &[(&str, &str)] = &[
+    ("M", "me"),
+    ("M", "lle"),
+    ("M", "c"),
+    ("D", "r"),
+    ("N", "o"),
+    ("n", "o"),
+    ("S", "t"),
+    ("L", "A"),
+];
 
 /// The position of text relative to the baseline.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -62,6 +70,13 @@ impl InlineText {
     /// Appends a reference to the note with the given number or sign.
     pub(crate) fn push_note_reference(&mut self, label: &str, style: Style) {
         self.push(&note_reference(label), Style { position: Position::Baseline, ..style });
+    }
+
+    /// Appends a space, unless the text is empty or already ends in whitespace.
+    pub(crate) fn end_word(&mut self) {
+        if self.text.ends_with(|last: char| !last.is_whitespace()) {
+            self.push(" ", Style::default());
+        }
     }
 
     /// Returns the text with its marks, and leaves this value empty.
@@ -152,7 +167,7 @@ fn reads_well_joined(before: &str, raised: &str, next: Option<char>) -> bool {
 }
 
 /// Returns whether `text` is one word or one number, which needs no parentheses as an exponent.
-pub(crate) fn is_single_term(text: &str) -> bool {
+fn is_single_term(text: &str) -> bool {
     let unsigned = text.strip_prefix(['-', '−', '–', '+']).unwrap_or(text);
     let is_digits = |part: &str| !part.is_empty() && part.chars().all(char::is_numeric);
     text.chars().nth(1).is_none()

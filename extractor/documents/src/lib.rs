@@ -11,9 +11,11 @@ mod format;
 mod html;
 mod inline;
 mod mail;
+mod math;
 mod notebook;
 mod office;
 mod pdf;
+mod tree;
 
 pub use document::{CodeBlock, Document, Flaw, Heading, Place};
 pub use format::DocumentFormat;

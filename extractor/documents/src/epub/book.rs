@@ -19,6 +19,7 @@ pub(super) struct Book {
     /// The parts that hold a table of contents. EPUB 3 uses a page and EPUB 2 an NCX file, and many
     /// books have both.
     pub(super) tables_of_contents: Vec<String>,
+    style_sheets: Vec<String>,
 }
 
 impl Book {
@@ -44,6 +45,9 @@ impl Book {
                     {
                         book.tables_of_contents.push(part.clone());
                     }
+                    if media_type == "text/css" {
+                        book.style_sheets.push(part.clone());
+                    }
                     let is_picture =
                         media_type.starts_with("image/") && !media_type.ends_with("xml");
                     parts.insert(attribute("id").into_owned(), (!is_picture).then_some(part));
@@ -57,6 +61,18 @@ impl Book {
             book.spine.extend(part);
         }
         Ok(book)
+    }
+
+    /// Returns the file name and the text of each style sheet. The text of the book is complete
+    /// without them, so those that cannot be read are skipped.
+    pub(super) fn read_style_sheets(&self, package: &mut Package<'_>) -> Vec<(&str, String)> {
+        const MAX_SHEETS: usize = 64;
+        const MAX_SHEET_BYTES: u64 = 256 << 10;
+        let sheets = self.style_sheets.iter().take(MAX_SHEETS).filter_map(|part| {
+            let text = xerj_input::decode(&package.read_part(part, MAX_SHEET_BYTES).ok()?)?;
+            Some((part.rsplit('/').next()?, text))
+        });
+        sheets.collect()
     }
 
     /// Returns whether the book's text is encrypted. Other encrypted parts do not count, because

@@ -33,6 +33,7 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
     let contents = tables
         .find_map(|name| contents::read(&mut package, name).ok().filter(|table| !table.is_empty()))
         .unwrap_or_default();
+    let style_sheets = book.read_style_sheets(&mut package);
     let initial_length = document.text.len();
     let mut missing_chapters = 0;
     for (number, name) in (1..).zip(&book.spine) {
@@ -61,7 +62,10 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
             document.start_place(Place { part, ..Place::default() });
         }
         let titles = entries.iter().rev().map(|entry| (entry.anchor.clone(), entry.title.clone()));
-        html::write_paragraphs_in_parts(&source, &titles.collect::<HashMap<_, _>>(), document)?;
+        let titles: HashMap<_, _> = titles.collect();
+        let linked = style_sheets.iter().filter(|(file_name, _)| source.contains(file_name));
+        let css: String = linked.map(|(_, text)| text.as_str()).collect();
+        html::write_paragraphs_in_parts(&source, &css, &titles, document)?;
     }
     if missing_chapters == book.spine.len() && !book.has_picture_pages {
         return Err(Unreadable::damaged("it has no chapters"));

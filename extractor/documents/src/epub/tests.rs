@@ -7,6 +7,7 @@ use crate::Document;
 
 const PACKAGE: &str = r#"<package><metadata><dc:title>Tides</dc:title></metadata><manifest>
     <item id="a" href="text/a.xhtml"/><item id="b" href="text/b%20c.xhtml"/>
+    <item id="css" href="a.css" media-type="text/css"/>
     <item id="nav" href="nav.xhtml" properties="nav"/>
     <item id="ncx" href="toc.ncx" media-type="application/x-dtbncx+xml"/>
     </manifest><spine><itemref idref="b"/><itemref idref="a"/></spine></package>"#;
@@ -61,4 +62,11 @@ fn missing_text_is_reported() {
     assert_eq!(read(&CHAPTERS[..1]).unwrap().omissions.len(), 1);
     assert!(matches!(read(&[]), Err(Unreadable::Damaged(_))));
     assert!(matches!(read(&[(CHAPTERS[0].0, "<img src=a>")]), Err(Unreadable::Scanned)));
+}
+
+#[test]
+fn a_linked_style_sheet_raises_text() {
+    let chapter = "<link href='../a.css'/><p>10<span class='up'>6</span></p>";
+    let sheet = ("book/a.css", "p { margin: 0 } .up { vertical-align: super }");
+    assert_eq!(read(&[("book/text/a.xhtml", chapter), sheet]).unwrap().text, "10^6\n");
 }

@@ -5,6 +5,10 @@ use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, State, Tokenizer};
 use xerj_input::Result;
 
+use super::css::{Rules, Tag};
+use super::formatting::{self, Formatter};
+use crate::math::mathml;
+
 /// Replaces the source's line ends during tokenizing, which distinguishes them from line ends
 /// written as character references. It is a form feed, which HTML also treats as whitespace.
 pub(super) const LINE_END: char = '\x0C';
@@ -34,11 +38,11 @@ pub(super) enum Break {
     Paragraph,
 }
 
-/// Calls `visit` with each event and its byte offset in `source`.
-pub(super) fn visit(
-    source: &str,
-    visit: &mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>,
-) -> Result<()> {
+/// A function that takes each event and its byte offset in the source.
+pub(super) type Visitor<'a> = &'a mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>;
+
+/// Calls `visit` with each event. `style_sheets` is the CSS that the page links to.
+pub(super) fn visit(source: &str, style_sheets: &str, visit: Visitor<'_>) -> Result<()> {
     let mark_line_end = |byte| match byte {
         b'\n' => LINE_END as u8,
         b'\r' | b'\x0C' => b' ',
@@ -46,14 +50,16 @@ pub(super) fn visit(
     };
     let marked: Vec<u8> = source.bytes().map(mark_line_end).collect();
     let mut parser = ParserState::default();
+    let mut formatter = Formatter::new(Rules::parse(source, style_sheets), visit);
     let emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span<usize>| {
-        parser.handle_token(event, span, visit).transpose()
+        parser.handle_token(event, span, &mut formatter).transpose()
     });
     let mut tokenizer = Tokenizer::new_with_emitter(marked.as_slice(), emitter);
     while let Some(Ok(state)) = tokenizer.next() {
         tokenizer.set_state(state?);
     }
-    Ok(())
+    drop(tokenizer);
+    formatter.finish()
 }
 
 /// The state that is carried from one token to the next.
@@ -62,6 +68,8 @@ struct ParserState {
     /// The name of the last start tag. An end tag clears it.
     tag: Vec<u8>,
     attribute: Vec<u8>,
+    /// The attributes of the last start tag that affect formatting.
+    kept_attributes: Vec<(&'static str, String)>,
     /// The `content` of a `meta` tag and its offset. It is held because `name` may follow it.
     content: Option<(String, usize)>,
     is_description: bool,
@@ -79,8 +87,9 @@ impl ParserState {
         &mut self,
         event: CallbackEvent<'_>,
         span: Span<usize>,
-        visit: &mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>,
+        formatter: &mut Formatter<'_>,
     ) -> Result<Option<State>> {
+        let visit: Visitor<'_> = &mut |event, offset| formatter.handle(event, offset);
         match event {
             CallbackEvent::OpenStartTag { name } => {
                 name.clone_into(&mut self.tag);
@@ -90,7 +99,13 @@ impl ParserState {
                 }
                 visit_tag(name, true, &mut |event| visit(event, span.start))?;
             }
-            CallbackEvent::AttributeName { name } => name.clone_into(&mut self.attribute),
+            CallbackEvent::AttributeName { name } => {
+                name.clone_into(&mut self.attribute);
+                // This attribute usually has no value.
+                if name == b"hidden" {
+                    self.handle_attribute("", span.start, visit)?;
+                }
+            }
             CallbackEvent::AttributeValue { value } => {
                 self.handle_attribute(&String::from_utf8_lossy(value), span.start, visit)?;
             }
@@ -101,6 +116,9 @@ impl ParserState {
                     visit(HtmlEvent::Text(&content), offset)?;
                     visit(HtmlEvent::Break(Break::Paragraph), span.start)?;
                 }
+                let name = String::from_utf8_lossy(&self.tag).into_owned();
+                let attributes = std::mem::take(&mut self.kept_attributes);
+                formatter.start_element(Tag { name, attributes }, self_closing, span.start);
                 // XHTML has `<title/>` and `<script/>`, which must not swallow the page.
                 if self_closing {
                     self.tag.clear();
@@ -119,6 +137,7 @@ impl ParserState {
                 self.is_after_link = name == b"a";
                 self.is_in_svg &= name != b"svg";
                 visit_tag(name, false, &mut |event| visit(event, span.start))?;
+                formatter.end_element(&String::from_utf8_lossy(name))?;
             }
             CallbackEvent::String { value } => {
                 let text = String::from_utf8_lossy(value);
@@ -148,12 +167,13 @@ impl ParserState {
         Ok(None)
     }
 
-    fn handle_attribute(
-        &mut self,
-        value: &str,
-        offset: usize,
-        visit: &mut dyn FnMut(HtmlEvent<'_>, usize) -> Result<()>,
-    ) -> Result<()> {
+    fn handle_attribute(&mut self, value: &str, offset: usize, visit: Visitor<'_>) -> Result<()> {
+        let mut kept = formatting::ATTRIBUTES.iter().chain(mathml::ATTRIBUTES);
+        if let Some(name) = kept.find(|name| name.as_bytes() == self.attribute)
+            && self.kept_attributes.iter().all(|(known, _)| known != name)
+        {
+            self.kept_attributes.push((name, value.to_owned()));
+        }
         match (self.tag.as_slice(), self.attribute.as_slice()) {
             (b"img" | b"area" | b"input", b"alt") => {
                 visit(HtmlEvent::Text(value), offset)?;

@@ -3,8 +3,12 @@
 //! `events` turns markup into a stream of text and breaks. For an HTML file, `source_lines` keeps
 //! each word on its line of the source, so that citations match the file. For HTML inside another
 //! document, such as a book or an email, `paragraphs` lays the text out as a browser would.
+//! Before either, `formatting` marks raised and struck-out text, which `css` helps it to find.
 
+mod css;
+mod equation;
 mod events;
+mod formatting;
 mod paragraphs;
 mod source_lines;
 #[cfg(test)]

@@ -13,13 +13,14 @@ const MAX_HEADING_BYTES: usize = 1000;
 
 /// Adds the text of `source`, without its title, to the document.
 pub(crate) fn write_paragraphs(source: &str, document: &mut Document) -> Result<()> {
-    write_paragraphs_in_parts(source, &HashMap::new(), document)
+    write_paragraphs_in_parts(source, "", &HashMap::new(), document)
 }
 
 /// Like [`write_paragraphs`], but starts a new place at each anchor that is a key of `parts`. The
-/// value is the name of that place.
+/// value is the name of that place. `style_sheets` is the CSS that the page links to.
 pub(crate) fn write_paragraphs_in_parts(
     source: &str,
+    style_sheets: &str,
     parts: &HashMap<String, String>,
     document: &mut Document,
 ) -> Result<()> {
@@ -30,7 +31,7 @@ pub(crate) fn write_paragraphs_in_parts(
         heading: None,
         is_preformatted: false,
     };
-    events::visit(source, &mut |event, _| {
+    events::visit(source, style_sheets, &mut |event, _| {
         match event {
             HtmlEvent::Text(text) => return writer.add(text),
             HtmlEvent::Title(_) => {}

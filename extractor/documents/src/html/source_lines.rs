@@ -13,7 +13,7 @@ pub(super) fn write(source: &str, document: &mut Document) -> Result<()> {
     let mut writer = LineWriter::default();
     let mut previous_offset = 0;
     let mut line = 0;
-    events::visit(source, &mut |event, offset| {
+    events::visit(source, "", &mut |event, offset| {
         if let Some(between) = source.as_bytes().get(previous_offset..offset) {
             line += memchr::memchr_iter(b'\n', between).count();
             previous_offset = offset;

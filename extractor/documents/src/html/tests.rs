@@ -29,7 +29,8 @@ fn words_stay_on_their_source_lines() {
 fn any_markup_keeps_its_count_of_lines() {
     let fragments: Vec<_> =
         "<|>|</|<p|<h1>|<!--|-->|<script>|</script>|<title>|<img alt=|'|&#12;|&|é|\
-        \n|\r| |<![CDATA[|<?|<pre>"
+        \n|\r| |<![CDATA[|<?|<pre>|<sup>|</sup>|<s>|<sub>|<a href=#>|1|<math>|<mfrac>|</math>|\
+        <style>|s{vertical-align:sub}"
             .split('|')
             .collect();
     let mut random = fastrand::Rng::with_seed(7);
@@ -72,4 +73,29 @@ fn flowing_text_has_paragraphs_rows_and_preformatted_lines() {
     let mut document = Document::default();
     super::write_paragraphs(source, &mut document).unwrap();
     assert_eq!(document.text, "Big news\n\nOne two\nthree\n\na\tb\nc\n\nif x:\n  y\n\n東京\n");
+}
+
+#[test]
+fn formatting_that_changes_the_meaning_is_marked() {
+    for (source, expected) in [
+        ("10<sup>6</sup> H<sub>2</sub>O, 1<sup>st</sup>, m<sup>2</sup>", "10^6 H2O, 1st, m2"),
+        ("$500<sup><a href='#n'>[1]</a></sup> 7<a epub:type=noteref>2</a>", "$500[^1] 7[^2]"),
+        ("<a href=#a>10<sup>6</sup></a> 7<a href=#n><sup>2</sup></a>", "10^6 7[^2]"),
+        ("<span hidden>001</span>500<i style='display: none'>7</i>", "001 500 7"),
+        ("<del>3<b>0</b></del><ins>60</ins> <s>10<sup>2</sup></s>", "~~30~~60 ~~10^2~~"),
+        ("<ul><li style='text-decoration: line-through'>a<li>b</ul>", "~~a~~ b"),
+        ("<s><p>a\nb<p>c</s> d", "~~a~~\n~~b~~ ~~c~~ d"),
+        (
+            "<style>/* old */ p .x, .y:hover { text-decoration: line-through }</style>\
+            <b class=x>a</b><p><b class='w x'>b</b> <b class=y>c</b>",
+            "a ~~b~~ c",
+        ),
+        (
+            "<math><mfrac><mn>1</mn><msqrt><msup><mi>x</mi><mn>2</mn></msup></msqrt></mfrac>\
+            <annotation>no</annotation></math><span class=katex-html><b>1x2</b></span>.",
+            "1/(sqrt(x^2)).",
+        ),
+    ] {
+        assert_eq!(read(source.as_bytes()).text.trim_end(), expected);
+    }
 }

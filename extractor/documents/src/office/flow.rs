@@ -5,6 +5,7 @@
 
 use xerj_input::{Result, Unreadable};
 
+use crate::inline::{InlineText, Style};
 use crate::{Document, Place};
 
 /// The maximum memory for the text and for the blocks that hold it.
@@ -44,25 +45,53 @@ pub(super) struct Paragraph {
     pub(super) role: BlockRole,
     /// The bullet or number, which is written only if text follows it.
     pub(super) label: String,
-    text: String,
+    text: InlineText,
     /// The index at which it is inserted among the blocks, ahead of any text boxes anchored in it.
     position: usize,
 }
 
+impl Paragraph {
+    /// Adds a space, unless the text is empty or already ends in one.
+    pub(super) fn end_word(&mut self) {
+        self.text.end_word();
+    }
+}
+
 impl Flow {
     pub(super) fn begin(&self, role: BlockRole) -> Paragraph {
-        Paragraph { role, label: String::new(), text: String::new(), position: self.position() }
+        Paragraph {
+            role,
+            label: String::new(),
+            text: InlineText::default(),
+            position: self.position(),
+        }
     }
 
-    pub(super) fn add(&mut self, paragraph: &mut Paragraph, text: &str) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        paragraph: &mut Paragraph,
+        text: &str,
+        style: Style,
+    ) -> Result<()> {
         self.charge(text.len())?;
-        paragraph.text.push_str(text);
+        paragraph.text.push(text, style);
+        Ok(())
+    }
+
+    pub(super) fn add_note_reference(
+        &mut self,
+        paragraph: &mut Paragraph,
+        label: &str,
+        style: Style,
+    ) -> Result<()> {
+        self.charge(label.len())?;
+        paragraph.text.push_note_reference(label, style);
         Ok(())
     }
 
     /// Ends a paragraph, or the piece of it that is on one page.
     pub(super) fn end(&mut self, paragraph: &mut Paragraph) -> Result<()> {
-        let text = std::mem::take(&mut paragraph.text);
+        let text = paragraph.text.take();
         if !text.trim().is_empty() {
             self.charge(size_of::<Block>() + paragraph.label.len())?;
             let text = std::mem::take(&mut paragraph.label) + text.trim();
@@ -76,8 +105,25 @@ impl Flow {
     /// Adds a whole paragraph.
     pub(super) fn push(&mut self, role: BlockRole, text: &str) -> Result<()> {
         let mut paragraph = self.begin(role);
-        self.add(&mut paragraph, text)?;
+        self.add(&mut paragraph, text, Style::default())?;
         self.end(&mut paragraph)
+    }
+
+    /// Adds a row of a table, unless all its cells are empty.
+    pub(super) fn push_row<'a>(&mut self, cells: impl Iterator<Item = &'a str>) -> Result<()> {
+        let text = cells.collect::<Vec<_>>().join("\t");
+        self.charge(size_of::<Block>() + text.len())?;
+        if !text.trim().is_empty() {
+            self.blocks.push(Block { role: BlockRole::Line, text, page_breaks: self.page_breaks });
+        }
+        Ok(())
+    }
+
+    /// Adds the blocks of `other`.
+    pub(super) fn append(&mut self, other: Self) -> Result<()> {
+        self.charge(other.used_bytes)?;
+        self.blocks.extend(other.blocks);
+        Ok(())
     }
 
     /// Returns the index that the next block will have.

@@ -4,6 +4,7 @@
 //! to the document. `drawing` reads the markup that slides, charts and diagrams share, and `legacy`
 //! reports the older formats that are not read.
 
+mod chart;
 mod docx;
 mod drawing;
 mod flow;

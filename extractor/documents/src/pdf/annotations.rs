@@ -6,7 +6,7 @@ use hayro_syntax::page::Page;
 use kurbo::{Affine, Point, Rect, Vec2};
 
 use super::canvas::Canvas;
-use super::strings;
+use super::{strikes, strings};
 
 const MAX_ANNOTATIONS: usize = 2_000;
 const MAX_COMMENT_BYTES: usize = 64 << 10;
@@ -31,7 +31,11 @@ pub(super) fn read(page: &Page<'_>, to_view: Affine, canvas: &mut Canvas) -> Vec
         let area = annotation.get::<object::Rect>("Rect").map(|area| area.to_kurbo());
         let area = to_view.transform_rect_bbox(area.unwrap_or_default());
         let comment = annotation.get::<object::String<'_>>("Contents");
-        match annotation.get::<Name<'_>>("Subtype").as_deref() {
+        let kind = annotation.get::<Name<'_>>("Subtype");
+        if kind.as_deref() == Some(b"StrikeOut") {
+            strike_out(&annotation, area, to_view, canvas);
+        }
+        match kind.as_deref() {
             Some(b"Widget") => {
                 if let Some(value) = field_value(annotation).filter(|_| !canvas.is_annotated(area))
                 {
@@ -48,6 +52,20 @@ pub(super) fn read(page: &Page<'_>, to_view: Affine, canvas: &mut Canvas) -> Vec
     }
     comments.retain(|comment| !comment.is_empty());
     comments
+}
+
+/// Records the text that an annotation strikes out, which is a quadrilateral on each line.
+fn strike_out(annotation: &Dict<'_>, whole: Rect, to_view: Affine, canvas: &mut Canvas) {
+    let corners = annotation.get::<Array<'_>>("QuadPoints");
+    let numbers: Vec<f32> = corners.iter().flat_map(|corners| corners.iter::<f32>()).collect();
+    if numbers.len() < 8 {
+        canvas.strikes.add_area(whole);
+    }
+    for quadrilateral in numbers.chunks_exact(8) {
+        let corners = quadrilateral.chunks_exact(2);
+        let points = corners.map(|pair| to_view * Point::new(pair[0].into(), pair[1].into()));
+        canvas.strikes.add_area(strikes::bounding_box(points).unwrap_or_default());
+    }
 }
 
 /// Returns the value of a form field, unless it is a password.

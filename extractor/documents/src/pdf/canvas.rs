@@ -12,6 +12,7 @@ use hayro_syntax::object::{self, Dict};
 use kurbo::{Affine, BezPath, Point, Rect, Vec2};
 
 use super::drawing::{Drawing, Glyph};
+use super::strikes::{MAX_THICKNESS, Strikes};
 use super::{characters, scripts, strings};
 
 /// The maximum number of glyphs on a page. A newspaper page has about thirty thousand.
@@ -41,6 +42,7 @@ pub(super) enum Overflow {
 #[derive(Default)]
 pub(super) struct Canvas {
     glyphs: Vec<Glyph>,
+    pub(super) strikes: Strikes,
     page_area: f64,
     largest_image_area: f64,
     segments: usize,
@@ -96,6 +98,7 @@ impl Canvas {
                 }
             }
         }
+        self.strikes.mark(&mut self.glyphs);
         Drawing {
             glyphs: self.glyphs,
             unmapped_glyphs,
@@ -144,6 +147,7 @@ impl Canvas {
             size: size as f32,
             rotation: rotation.rem_euclid(360.0) as u16,
             is_annotation: self.first_annotation_glyph.is_some(),
+            is_struck: false,
             is_type3: false,
             is_unmapped: false,
         })
@@ -176,6 +180,18 @@ fn split_glyph(text: &str, whole: Glyph) -> impl Iterator<Item = Glyph> + use<> 
         let left = whole.left + width * index as f32;
         Glyph { letter, left, right: left + width, is_unmapped: false, ..whole }
     })
+}
+
+/// Returns whether a shape is drawn with a pen that is thin enough to strike text out, or with none.
+fn is_thin(props: &DrawProps<'_>, mode: &DrawMode) -> bool {
+    match mode {
+        DrawMode::Stroke(pen) | DrawMode::FillAndStroke(_, pen) => {
+            let scale = props.transform.determinant().abs().sqrt();
+            f64::from(pen.line_width) * scale <= MAX_THICKNESS
+        }
+        DrawMode::Fill(_) => true,
+        DrawMode::Invisible => false,
+    }
 }
 
 impl<'a> Device<'a> for Canvas {
@@ -246,8 +262,17 @@ impl<'a> Device<'a> for Canvas {
         self.largest_image_area = self.largest_image_area.max(area);
     }
 
-    fn draw_path(&mut self, path: &BezPath, _: DrawProps<'a>, _: &DrawMode) {
+    fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
         self.segments += path.elements().len();
+        if is_thin(&props, mode) {
+            self.strikes.add_path(path, props.transform);
+        }
+    }
+
+    fn draw_rect(&mut self, rect: &Rect, props: DrawProps<'a>, mode: &DrawMode) {
+        if is_thin(&props, mode) {
+            self.strikes.add_rectangle(props.transform.transform_rect_bbox(*rect));
+        }
     }
 
     fn push_clip_path(&mut self, _: &ClipPath) {
@@ -257,7 +282,6 @@ impl<'a> Device<'a> for Canvas {
         }
     }
 
-    fn draw_rect(&mut self, _: &Rect, _: DrawProps<'a>, _: &DrawMode) {}
     fn push_clip_rect(&mut self, _: &Rect) {}
     fn pop_clip(&mut self) {}
     fn push_transparency_group(&mut self, _: f32, _: Option<SoftMask<'a>>, _: BlendMode) {}

@@ -14,6 +14,7 @@ pub(super) struct Glyph {
     /// The writing direction, in degrees.
     pub(super) rotation: u16,
     pub(super) is_annotation: bool,
+    pub(super) is_struck: bool,
     /// Whether the font is a Type 3 font, whose own scale makes `size` unreliable.
     pub(super) is_type3: bool,
     /// Whether the glyph has no Unicode mapping, in which case `letter` is its code in the font.

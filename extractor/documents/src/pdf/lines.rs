@@ -7,6 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::drawing::Glyph;
 use super::words::{self, Row, Word};
 use super::{columns, scripts};
+use crate::inline::{InlineText, Position, Style};
 
 /// The widest gap, in ems, that is a space within a table cell. Cells are not justified, and a
 /// monospaced font's space is 0.6.
@@ -103,26 +104,50 @@ fn add_block(rows: &[Row<'_>], last_size: &mut f32, lines: &mut Vec<Line>) {
 }
 
 fn row_text(row: &Row<'_>) -> String {
-    let mut text = String::new();
+    let mut text = InlineText::default();
     let mut before: Option<&Word> = None;
+    // This is the last word on the baseline, to which raised and lowered words belong.
+    let mut base: Option<&Word> = None;
+    let mut last_style = Style::default();
     let is_table_row = row.words.windows(2).any(|pair| words::are_far_apart(pair[0], pair[1]));
     let widest_space = if is_table_row { MAX_SPACE_IN_CELL } else { words::MAX_SPACE };
-    for word in &row.words {
+    for (index, word) in row.words.iter().enumerate() {
         let separator = before.and_then(|before| separator(before, word, widest_space));
-        text.extend(separator);
-        let is_exponent = separator.is_none()
-            && before.is_some_and(|before| is_raised(word, before))
-            && text.ends_with(|letter: char| letter.is_ascii_digit());
-        if is_exponent {
-            // Otherwise 10³ would read as 103.
-            text.extend(word.text.chars().map(superscript));
-        } else {
-            text.push_str(&word.text);
+        let continues_script = last_style.position != Position::Baseline && separator != Some('\t');
+        let after_base = base
+            .filter(|base| continues_script || are_adjacent(base, word))
+            .map_or(Position::Baseline, |base| position(word, base));
+        let precedes_base = row.words.get(index + 1).is_some_and(|next| {
+            are_adjacent(word, next)
+                && position(word, next) == Position::Raised
+                && !next.text.chars().any(scripts::is_right_to_left)
+        });
+        let position = match after_base {
+            Position::Baseline if precedes_base => Position::Raised,
+            position => position,
+        };
+        let style = Style { position, is_struck: word.is_struck };
+        if let Some(separator) = separator {
+            let between = Style {
+                position: if position == last_style.position {
+                    position
+                } else {
+                    Position::Baseline
+                },
+                is_struck: style.is_struck && last_style.is_struck,
+            };
+            text.push(separator.encode_utf8(&mut [0; 4]), between);
+        }
+        text.push(&word.text, style);
+        last_style = style;
+        if position == Position::Baseline {
+            base = Some(word);
         }
         if before.is_none_or(|before| word.right > before.right) {
             before = Some(word);
         }
     }
+    let text = text.take();
     if text.is_ascii() { text } else { scripts::in_logical_order(text).nfc().collect() }
 }
 
@@ -135,25 +160,35 @@ fn separator(before: &Word, word: &Word, widest_space: f32) -> Option<char> {
     if gap > widest_space {
         return Some('\t');
     }
-    // A footnote marker is separated from its word, but the 2 of m2 is not.
-    let is_long =
-        |word: &Word| word.text.chars().filter(|letter| letter.is_alphabetic()).count() > 2;
-    let is_footnote_marker =
-        (is_raised(word, before) && is_long(before) && first.is_alphanumeric())
-            || (is_raised(before, word) && is_long(word));
+    // The mark that starts a footnote is separated from the first word, but the 14 of 14C is not.
+    let is_long = word.text.chars().filter(|letter| letter.is_alphabetic()).count() > 2;
+    let is_footnote_marker = is_long && position(before, word) == Position::Raised;
     let overlaps = gap < -0.5 && !scripts::is_mark(first) && !scripts::is_unspaced(last);
     (word.follows_space || is_footnote_marker || overlaps || words::is_space(last, gap, first))
         .then_some(' ')
 }
 
-fn is_raised(word: &Word, beside: &Word) -> bool {
-    word.size < 0.9 * beside.size && beside.baseline - word.baseline > 0.2 * beside.size
+/// Returns whether the second word is near enough to be an index or a power of the first.
+fn are_adjacent(word: &Word, next: &Word) -> bool {
+    next.left - word.right < 0.35 * word.size.max(next.size)
 }
 
-fn superscript(letter: char) -> char {
-    const DIGITS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
-    match letter {
-        '-' | '−' => '⁻',
-        _ => letter.to_digit(10).map_or(letter, |digit| DIGITS[digit as usize]),
+/// Returns the position of a word relative to its neighbour. Text beside a far larger letter, such
+/// as a drop capital, is neither raised nor lowered.
+fn position(word: &Word, beside: &Word) -> Position {
+    let scale = word.size / beside.size;
+    let height = (beside.baseline - word.baseline) / beside.size;
+    // Some programs raise a digit without making it smaller.
+    let is_raised_digit = scale < 1.05
+        && height > 0.28
+        && word.text.chars().all(|letter| letter.is_ascii_digit())
+        && beside.text.ends_with(|last: char| last.is_ascii_digit())
+        && (word.left - beside.right).abs() < 0.14 * beside.size;
+    if is_raised_digit || ((0.4..0.9).contains(&scale) && height > 0.15) {
+        Position::Raised
+    } else if (0.4..0.9).contains(&scale) && height < -words::MIN_SHIFT {
+        Position::Lowered
+    } else {
+        Position::Baseline
     }
 }

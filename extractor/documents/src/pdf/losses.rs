@@ -5,6 +5,7 @@ use hayro_syntax::object::Dict;
 use memchr::memmem;
 use xerj_input::{Result, Unreadable};
 
+use super::doubts;
 use super::drawing::Drawing;
 use crate::{Document, Flaw};
 
@@ -29,6 +30,8 @@ pub(super) struct Losses {
     unmapped: Vec<u32>,
     unmapped_glyphs: usize,
     too_complex: Vec<u32>,
+    garbled: Vec<u32>,
+    with_formulas: Vec<u32>,
 }
 
 impl Losses {
@@ -61,6 +64,11 @@ impl Losses {
             self.unmapped_glyphs += drawing.unmapped_glyphs;
         } else if is_picture {
             self.pictures.push(page);
+        }
+        if doubts::has_formulas(&drawing.glyphs) {
+            self.with_formulas.push(page);
+        } else if doubts::is_garbled(&drawing.glyphs) {
+            self.garbled.push(page);
         }
         if self.too_complex.len() > MAX_COMPLEX_PAGES { Err(too_complex_error()) } else { Ok(()) }
     }
@@ -114,6 +122,15 @@ impl Losses {
             (&self.pictures, "pictures with little or no text; run OCR to search them"),
             (&self.unmapped, &unmapped),
             (&self.too_complex, "too many shapes, so only the text drawn first is read"),
+            (
+                &self.garbled,
+                "the text does not read as words, so a font may have a wrong Unicode \
+                 mapping; compare it with the page, and run OCR if it differs",
+            ),
+            (
+                &self.with_formulas,
+                "formulas are read in fragments, without their fraction bars; check them on the page",
+            ),
         ] {
             if !pages.is_empty() {
                 omissions.push(format!("{}: {problem}", format_pages(pages)));

@@ -9,13 +9,15 @@
 //!
 //! Once all pages are read, [`hyphenation`] rejoins the words that were split across lines, and
 //! [`bookmarks`] marks the headings. [`losses`] reports what could not be read, and [`streams`]
-//! guards against decompression bombs.
+//! guards against decompression bombs. [`strikes`] finds struck-out glyphs, and [`doubts`] finds
+//! pages whose text may be wrong.
 
 mod annotations;
 mod bookmarks;
 mod canvas;
 mod characters;
 mod columns;
+mod doubts;
 mod drawing;
 mod hyphenation;
 mod lines;
@@ -23,6 +25,7 @@ mod losses;
 mod page;
 mod scripts;
 mod streams;
+mod strikes;
 mod strings;
 #[cfg(test)]
 mod tests;

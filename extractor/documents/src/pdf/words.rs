@@ -17,6 +17,9 @@ const MIN_WIDE_SPACE: f32 = 0.6;
 /// The widest gap that is a space. A wider one separates the cells of a table.
 pub(super) const MAX_SPACE: f32 = 1.5;
 
+/// The smallest shift from the baseline at which smaller text is a subscript.
+pub(super) const MIN_SHIFT: f32 = 0.04;
+
 pub(super) struct Word {
     /// The characters from left to right.
     pub(super) text: String,
@@ -28,6 +31,7 @@ pub(super) struct Word {
     pub(super) order: Option<usize>,
     /// Whether a space precedes the word, however narrow the gap is.
     pub(super) follows_space: bool,
+    pub(super) is_struck: bool,
 }
 
 /// The words on one baseline, from left to right. A row is never empty.
@@ -48,7 +52,8 @@ pub(super) fn from_glyphs(glyphs: &[Glyph]) -> Vec<Word> {
     let continues = |glyph: &Glyph, next: &Glyph| {
         let size = glyph.size.max(next.size);
         let is_near = next.left - glyph.right < MAX_SPACE * size && next.left > glyph.left - size;
-        let is_level = (next.baseline - glyph.baseline).abs() < 0.2 * size;
+        let is_level =
+            (next.baseline - glyph.baseline).abs() < 0.2 * size && !is_shifted_digit(glyph, next);
         glyph.is_annotation == next.is_annotation
             && is_near
             && (is_level || scripts::is_mark(next.letter))
@@ -58,6 +63,15 @@ pub(super) fn from_glyphs(glyphs: &[Glyph]) -> Vec<Word> {
         add_words(run, &mut words);
     }
     words
+}
+
+/// Returns whether one of two digits is smaller and off the line of the other, if only slightly.
+fn is_shifted_digit(glyph: &Glyph, next: &Glyph) -> bool {
+    let size = glyph.size.max(next.size);
+    glyph.letter.is_ascii_digit()
+        && next.letter.is_ascii_digit()
+        && glyph.size.min(next.size) < 0.85 * size
+        && (next.baseline - glyph.baseline).abs() > MIN_SHIFT * size
 }
 
 /// Splits a run of adjacent glyphs into words. Every word gets the baseline of the first glyph,
@@ -81,7 +95,7 @@ fn add_words(run: &[Glyph], words: &mut Vec<Word>) {
             has_space |= squeezed_space.is_some_and(|min_gap| gap > min_gap);
             let goes_back = glyph.left.midpoint(glyph.right) < previous.left;
             let is_apart = has_space || goes_back || is_space(previous.letter, gap, glyph.letter);
-            joins = !is_apart || (is_mark && !has_space);
+            joins = (!is_apart && glyph.is_struck == word.is_struck) || (is_mark && !has_space);
             has_space &= !goes_back;
         }
         match words.last_mut() {
@@ -98,6 +112,7 @@ fn add_words(run: &[Glyph], words: &mut Vec<Word>) {
                 size: glyph.size,
                 order: (!glyph.is_annotation).then_some(words.len()),
                 follows_space: has_space && previous.is_some(),
+                is_struck: glyph.is_struck,
             }),
         }
         has_space = false;

@@ -20,7 +20,7 @@ fn docx(body: &str, others: &[(&str, &str)]) -> Vec<u8> {
     zip(&[&parts, others].concat())
 }
 
-fn lines(body: &str, others: &[(&str, &str)]) -> Vec<String> {
+pub(crate) fn lines(body: &str, others: &[(&str, &str)]) -> Vec<String> {
     outline(&read("unnamed", &docx(body, others)).unwrap())
 }
 

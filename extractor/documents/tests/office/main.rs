@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod docx;
+mod docx_formatting;
 mod open_document;
 mod pptx;
 

@@ -16,7 +16,7 @@ fn slides_come_in_the_order_of_the_show_with_their_notes() {
     let cell = |text| format!("<tc><txBody><p><r><t>{text}</t></r></p></txBody></tc>");
     let table = format!("<sld><tbl><tr>{}{}</tr></tbl></sld>", cell("x"), cell("y"));
     let shapes = [shape("body", "Grouped"), shape("title", "Goals"), shape("sldNum", "1")];
-    let labels = "<strCache><pt><v>East</v></pt></strCache>";
+    let labels = "<ser><cat><strCache><pt idx='0'><v>East</v></pt></strCache></cat></ser>";
     let bytes = zip::<str>(&[
         ("_rels/.rels", &links(&[("officeDocument", "show.xml")])),
         ("show.xml", list),
@@ -33,4 +33,31 @@ fn slides_come_in_the_order_of_the_show_with_their_notes() {
     let document = read("unnamed", &bytes).unwrap();
     assert_eq!(outline(&document), ["[1] #Goals", "Grouped", "East", "[notes1] Smile", "[3] x\ty"]);
     assert!(matches!(&document.omissions[..], [only] if only.starts_with("slide 2 could not")));
+}
+
+#[test]
+fn runs_keep_their_position_their_strike_and_their_equations() {
+    let run = |settings: &str, text: &str| format!("<r><rPr {settings}/><t>{text}</t></r>");
+    let runs = [
+        run("", "10"),
+        run("baseline='30000'", "6"),
+        run("baseline='0'", " in "),
+        run("strike='dblStrike'", "30"),
+        run("strike='noStrike'", "60 "),
+        "<m><oMath><rad><deg/><e><r><t>x</t></r></e></rad></oMath></m>".to_owned(),
+    ];
+    let slide = format!(
+        "<sld><sp><txBody><lstStyle><lvl2pPr><defRPr strike='sngStrike'/></lvl2pPr></lstStyle>
+        <p>{}</p><p><pPr lvl='1'/>{}</p></txBody></sp></sld>",
+        runs.concat(),
+        run("", "old")
+    );
+    let bytes = zip::<str>(&[
+        ("_rels/.rels", &links(&[("officeDocument", "show.xml")])),
+        ("show.xml", "<presentation><sldIdLst><sldId r:id='a.xml'/></sldIdLst></presentation>"),
+        ("_rels/show.xml.rels", &links(&[("slide", "a.xml")])),
+        ("a.xml", &slide),
+    ]);
+    let expected = ["[1] 10^6 in ~~30~~60 sqrt(x)", "~~old~~"];
+    assert_eq!(outline(&read("unnamed", &bytes).unwrap()), expected);
 }

@@ -2,16 +2,33 @@
 
 use xerj_input::{Element, Result, Xml};
 
+use super::notes::NoteNumbers;
 use super::numbering::Numbering;
+use super::runs::{self, RunProperties};
 use super::styles::{Properties, Styles};
+use crate::inline::note_reference;
+use crate::math::omml;
 use crate::office::flow::{BlockRole, Flow, Paragraph, item_label};
+
+/// The text of one part.
+#[derive(Default)]
+pub(super) struct Body {
+    pub(super) flow: Flow,
+    /// The text that Word neither shows nor prints.
+    pub(super) hidden: Flow,
+    /// Whether Word recorded where pages began when it last laid the document out.
+    pub(super) has_pages: bool,
+}
 
 pub(super) struct BodyReader<'a> {
     xml: Xml<'a>,
     styles: &'a Styles,
     numbering: &'a mut Numbering,
+    notes: &'a mut NoteNumbers,
+    /// The mark of the note whose first paragraph comes next.
+    note_mark: String,
     flow: Flow,
-    /// Whether Word recorded where pages began when it last laid the document out.
+    hidden: Flow,
     has_pages: bool,
     /// Whether no text has followed a manual page break. Word may also have recorded that break,
     /// and it must not be counted twice.
@@ -21,6 +38,11 @@ pub(super) struct BodyReader<'a> {
 /// A paragraph that is being read, with the state of the fields (such as page references) in it.
 struct ParagraphState {
     paragraph: Paragraph,
+    hidden: Paragraph,
+    /// The formatting that the paragraph's style gives to its runs.
+    inherited: RunProperties,
+    /// The formatting of the current run.
+    run: RunProperties,
     /// The number of fields that have begun and not yet ended.
     open_fields: usize,
     /// The depth of the outermost field whose instruction is being read. Text there is not
@@ -29,18 +51,26 @@ struct ParagraphState {
 }
 
 impl<'a> BodyReader<'a> {
-    /// Returns the text of a part, and whether its page numbers are known.
     pub(super) fn read(
         mut xml: Xml<'a>,
         styles: &'a Styles,
         numbering: &'a mut Numbering,
-    ) -> Result<(Flow, bool)> {
+        notes: &'a mut NoteNumbers,
+    ) -> Result<Body> {
         let root = xml.root()?;
-        let flow = Flow::default();
-        let mut body =
-            Self { xml, styles, numbering, flow, has_pages: false, is_after_manual_break: false };
-        body.read_blocks(&root)?;
-        Ok((body.flow, body.has_pages))
+        let mut reader = Self {
+            xml,
+            styles,
+            numbering,
+            notes,
+            note_mark: String::new(),
+            flow: Flow::default(),
+            hidden: Flow::default(),
+            has_pages: false,
+            is_after_manual_break: false,
+        };
+        reader.read_blocks(&root)?;
+        Ok(Body { flow: reader.flow, hidden: reader.hidden, has_pages: reader.has_pages })
     }
 
     fn read_blocks(&mut self, parent: &Element) -> Result<()> {
@@ -54,6 +84,15 @@ impl<'a> BodyReader<'a> {
                     self.flow.end_row(&cells);
                 }
                 "AlternateContent" => self.read_first_alternative(&element, Self::read_blocks)?,
+                "footnote" | "endnote" => {
+                    let label = self.notes.label(&element);
+                    self.note_mark =
+                        label.map_or(String::new(), |label| note_reference(&label) + " ");
+                    self.read_blocks(&element)?;
+                }
+                "oMath" | "oMathPara" => {
+                    self.flow.push(BlockRole::Body, &omml::read(&mut self.xml, &element)?)?;
+                }
                 "del" | "moveFrom" | "sdtPr" => {}
                 _ => self.read_blocks(&element)?,
             }
@@ -84,10 +123,15 @@ impl<'a> BodyReader<'a> {
     fn read_paragraph(&mut self, element: &Element) -> Result<()> {
         let mut state = ParagraphState {
             paragraph: self.flow.begin(BlockRole::Body),
+            hidden: self.hidden.begin(BlockRole::Body),
+            inherited: RunProperties::default(),
+            run: RunProperties::default(),
             open_fields: 0,
             instruction_depth: None,
         };
+        state.paragraph.label = std::mem::take(&mut self.note_mark);
         self.read_runs(element, &mut state)?;
+        self.hidden.end(&mut state.hidden)?;
         self.flow.end(&mut state.paragraph)
     }
 
@@ -101,7 +145,24 @@ impl<'a> BodyReader<'a> {
                     let has_line_end = text.contains('\n');
                     self.add(state, &if has_line_end { text.replace('\n', " ") } else { text })?;
                 }
-                "pPr" => self.read_style(&element, &mut state.paragraph)?,
+                "pPr" => self.read_style(&element, state)?,
+                "r" => {
+                    self.read_runs(&element, state)?;
+                    state.run = state.inherited;
+                }
+                "rPr" => {
+                    let (own, style) = RunProperties::read(&mut self.xml, &element)?;
+                    state.run =
+                        own.or(self.styles.run_properties(style.as_deref())).or(state.inherited);
+                }
+                "footnoteReference" | "endnoteReference" => {
+                    self.add_note_reference(&element, state)?
+                }
+                "oMath" | "oMathPara" => {
+                    let equation = omml::read(&mut self.xml, &element)?;
+                    self.add(state, &equation)?;
+                }
+                "sym" => self.add(state, &String::from_iter(runs::symbol(&element)))?,
                 "tab" | "ptab" => self.add(state, "\t")?,
                 "noBreakHyphen" => self.add(state, "-")?,
                 "br" if element.attribute("type").as_deref() == Some("page") => {
@@ -137,10 +198,9 @@ impl<'a> BodyReader<'a> {
                     })?;
                 }
                 // `rt` is the pronunciation that is printed above a word, and would split the word.
-                "del" | "moveFrom" | "rPr" | "sdtPr" | "rt" => {}
-                // A space separates the parts of a fraction or a power, and the paragraphs of a
-                // shape.
-                "den" | "sup" | "sub" | "p" => {
+                "del" | "moveFrom" | "sdtPr" | "sdtEndPr" | "rt" => {}
+                // A space separates the paragraphs of a shape.
+                "p" => {
                     self.add(state, " ")?;
                     self.read_runs(&element, state)?;
                 }
@@ -151,10 +211,27 @@ impl<'a> BodyReader<'a> {
     }
 
     fn add(&mut self, state: &mut ParagraphState, text: &str) -> Result<()> {
+        let style = state.run.style(text);
         if state.instruction_depth.is_some() {
             Ok(())
+        } else if state.run.is_hidden() {
+            self.hidden.add(&mut state.hidden, text, style)
         } else {
-            self.flow.add(&mut state.paragraph, text)
+            // A space keeps apart the hidden pieces of a paragraph.
+            state.hidden.end_word();
+            self.flow.add(&mut state.paragraph, text, style)
+        }
+    }
+
+    fn add_note_reference(
+        &mut self,
+        reference: &Element,
+        state: &mut ParagraphState,
+    ) -> Result<()> {
+        let style = state.run.style("");
+        match self.notes.refer(reference).filter(|_| !state.run.is_hidden()) {
+            Some(label) => self.flow.add_note_reference(&mut state.paragraph, &label, style),
+            None => Ok(()),
         }
     }
 
@@ -164,19 +241,22 @@ impl<'a> BodyReader<'a> {
         Ok(())
     }
 
-    fn read_style(&mut self, element: &Element, paragraph: &mut Paragraph) -> Result<()> {
+    fn read_style(&mut self, element: &Element, state: &mut ParagraphState) -> Result<()> {
         let mut properties = Properties::default();
         properties.read(&mut self.xml, element)?;
         self.styles.inherit(&mut properties);
+        state.inherited = self.styles.run_properties(properties.base.as_deref());
+        state.run = state.inherited;
+        let paragraph = &mut state.paragraph;
         let list = properties.list.filter(|list| *list != 0 && !properties.is_deleted);
         let depth = usize::from(properties.depth.unwrap_or(0));
         let number = list.and_then(|list| self.numbering.next_label(list, depth));
         if let Some(level) = properties.heading_level() {
             paragraph.role = BlockRole::Heading(level);
-            paragraph.label = number.map(|number| number + " ").unwrap_or_default();
+            paragraph.label += &number.map(|number| number + " ").unwrap_or_default();
         } else if list.is_some() {
             paragraph.role = BlockRole::Line;
-            paragraph.label = item_label(depth, number.as_deref().unwrap_or("-"));
+            paragraph.label += &item_label(depth, number.as_deref().unwrap_or("-"));
         }
         Ok(())
     }

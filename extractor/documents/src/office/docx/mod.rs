@@ -4,7 +4,9 @@
 //! list items, and [`Numbering`] to compute their numbers.
 
 mod body;
+mod notes;
 mod numbering;
+mod runs;
 mod styles;
 
 use std::collections::HashSet;
@@ -12,7 +14,8 @@ use std::hash::BuildHasher;
 
 use xerj_input::{ContainerKind, Input, Package, Relationships, Result};
 
-use self::body::BodyReader;
+use self::body::{Body, BodyReader};
+use self::notes::NoteNumbers;
 use self::numbering::Numbering;
 use self::styles::Styles;
 use super::flow::Flow;
@@ -44,7 +47,9 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
         .unwrap_or_default();
 
     let start = document.next_line();
-    let (flow, has_pages) = BodyReader::read(package.xml(&main)?, &styles, &mut numbering)?;
+    let mut notes = NoteNumbers::default();
+    let Body { flow, mut hidden, has_pages } =
+        BodyReader::read(package.xml(&main)?, &styles, &mut numbering, &mut notes)?;
     flow.write(
         |page| Place { page: if has_pages { page } else { 0 }, ..Place::default() },
         document,
@@ -60,14 +65,17 @@ fn read(input: &Input<'_>, document: &mut Document) -> Result<()> {
         // Sections often repeat the same header, so each distinct text is written once.
         let mut written = HashSet::new();
         for part in relationships.of_type(name) {
-            let result =
-                package.xml(part).and_then(|xml| BodyReader::read(xml, &styles, &mut numbering));
-            let (flow, _) = recover_from_damage(result, &format!("its {name}"), document)?;
-            if written.insert(written.hasher().hash_one(&flow)) {
-                flow.write_part(name, 0, document)?;
+            let result = package
+                .xml(part)
+                .and_then(|xml| BodyReader::read(xml, &styles, &mut numbering, &mut notes));
+            let body = recover_from_damage(result, &format!("its {name}"), document)?;
+            if written.insert(written.hasher().hash_one((&body.flow, &body.hidden))) {
+                body.flow.write_part(name, 0, document)?;
+                hidden.append(body.hidden)?;
             }
         }
     }
+    hidden.write_part("hidden", 0, document)?;
     if drawing::has_embedded_files(&relationships) {
         omit_embedded_files(document);
     } else if document.next_line() == start && relationships.of_type("image").next().is_some() {

@@ -177,7 +177,7 @@ impl NumberFormat {
     }
 }
 
-fn roman(mut number: usize) -> String {
+pub(super) fn roman(mut number: usize) -> String {
     let values = [1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1];
     let mut text = String::new();
     for (value, letters) in values.into_iter().zip("m cm d cd c xc l xl x ix v iv i".split(' ')) {

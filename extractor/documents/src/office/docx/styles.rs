@@ -1,8 +1,10 @@
-//! Reads the paragraph styles that make a paragraph a heading or a list item.
+//! Reads the styles that make a paragraph a heading or a list item, or that format its runs.
 
 use std::collections::HashMap;
 
 use xerj_input::{Element, Package, Result, Xml};
+
+use super::runs::RunProperties;
 
 /// Styles that exceed these limits are treated as body text.
 const MAX_STYLES: usize = 50_000;
@@ -15,13 +17,15 @@ const MAX_ANCESTORS: usize = 16;
 #[derive(Default)]
 pub(super) struct Properties {
     /// The ID of the style from which unset properties are inherited.
-    base: Option<String>,
+    pub(super) base: Option<String>,
     /// The outline level, where 0 is the outermost heading and 9 is body text.
     outline: Option<u8>,
     /// The ID of the paragraph's list, where 0 means that it is not in a list.
     pub(super) list: Option<u32>,
     pub(super) depth: Option<u8>,
     pub(super) is_deleted: bool,
+    /// A style's formatting of runs. In a paragraph, this formats only the paragraph's mark.
+    run: RunProperties,
 }
 
 impl Properties {
@@ -39,6 +43,7 @@ impl Properties {
                 "ilvl" => self.depth = element.number("val"),
                 "del" | "moveFrom" => self.is_deleted = true,
                 "pPr" | "numPr" | "rPr" => self.read(xml, &element)?,
+                _ if parent.name() == "rPr" => self.run.set(&element),
                 _ => {}
             }
         }
@@ -68,6 +73,14 @@ impl Styles {
             }
         }
         Ok(Self(styles))
+    }
+
+    /// Returns the formatting of runs that a style sets or inherits.
+    pub(super) fn run_properties(&self, id: Option<&str>) -> RunProperties {
+        let own = id.and_then(|id| self.0.get(id));
+        std::iter::successors(own, |style| self.0.get(style.base.as_ref()?))
+            .take(MAX_ANCESTORS)
+            .fold(RunProperties::default(), |properties, style| properties.or(style.run))
     }
 
     /// Fills in the properties that a paragraph inherits from its style.

@@ -99,8 +99,42 @@ fn japanese_gets_no_spaces_and_its_words_stay_whole() {
 fn superscripts_stay_in_their_line() {
     let raised = |base: &str| format!("BT /F 10 Tf 50 700 Td ({base}) Tj /F 7 Tf 4 Ts (3) Tj ET");
     assert_eq!(text_of(&raised("5 m")), "5 m3");
-    assert_eq!(text_of(&raised("10")), "10³");
-    assert_eq!(text_of(&raised("shown")), "shown 3");
+    assert_eq!(text_of(&raised("10")), "10^3");
+    assert_eq!(text_of(&raised("shown")), "shown^3");
+    let lowered = |base: &str| format!("BT /F 10 Tf 50 700 Td ({base}) Tj /F 7 Tf -1 Ts (2) Tj ET");
+    assert_eq!(text_of(&lowered("101")), "101_2");
+    assert_eq!(text_of(&lowered("CO")), "CO2");
+}
+
+#[test]
+fn a_line_through_text_strikes_it_out_but_other_lines_do_not() {
+    let with = |drawing: &str| text_of(&(at(50, 700, "in 3060 days") + drawing));
+    assert_eq!(with("68 703 m 80 703 l S"), "in ~~30~~60 days");
+    assert_eq!(with("50 702.5 72 0.6 re f"), "~~in 3060 days~~");
+    for other in ["68 698.5 m 80 698.5 l S", "0 703 m 600 703 l S", "68 698 12 10 re f"] {
+        assert_eq!(with(other), "in 3060 days");
+    }
+    let mut pdf = PdfBuilder::new();
+    let content = pdf.stream("", at(50, 700, "is not due").as_bytes());
+    let annotation = "/Annots [<< /Subtype /StrikeOut /Rect [0 0 600 790] \
+        /QuadPoints [68 709 86 709 68 698 86 698] >>]";
+    pdf.page_of(content, annotation, "");
+    assert_eq!(pdf.read().unwrap().text.trim_end(), "is ~~not~~ due");
+}
+
+#[test]
+fn text_that_does_not_read_as_words_gets_a_remark() {
+    let remarks = |shift: u8| {
+        let shifted = |letter: u8| if letter == b' ' { ' ' } else { char::from(letter - shift) };
+        let lines = [SECOND, THIRD].concat();
+        let lines: Vec<String> =
+            lines.iter().map(|line| line.bytes().map(shifted).collect()).collect();
+        let mut pdf = PdfBuilder::new();
+        pdf.page(&column(50, 700, &lines.iter().map(String::as_str).collect::<Vec<_>>()));
+        pdf.read().unwrap().omissions
+    };
+    assert!(remarks(0).is_empty());
+    assert!(remarks(29)[0].contains("wrong Unicode mapping"));
 }
 
 #[test]

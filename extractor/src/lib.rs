@@ -19,6 +19,7 @@ mod definitions;
 mod delivery;
 mod document;
 mod extract;
+mod front_matter;
 mod headings;
 mod heartbeat;
 mod job;

@@ -7,6 +7,8 @@ use pulldown_cmark::{Event, LinkType, Options, Parser, Tag, TagEnd};
 use xerj_proto::path::is_markdown;
 use xerj_proto::{Link, LinkKind};
 
+use crate::front_matter::FrontMatter;
+
 /// A longer link target cannot be a file path.
 const MAX_TARGET_BYTES: usize = 4096;
 const MAX_TITLE_BYTES: usize = 300;
@@ -26,33 +28,27 @@ pub(crate) fn read(path: &str, text: &str) -> NoteLinks {
         return note;
     }
     // Table parsing stays off, because it would end a cell at the bar in `[[target|text]]`.
-    let options = Options::ENABLE_WIKILINKS
-        | Options::ENABLE_FOOTNOTES
-        | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let options = Options::ENABLE_WIKILINKS | Options::ENABLE_FOOTNOTES;
     let mut seen = HashSet::new();
     let mut is_in_title = false;
-    let mut is_in_front_matter = false;
-    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
+    let front_matter = FrontMatter::of(text).unwrap_or_default();
+    note.title = front_matter.title.unwrap_or_default();
+    for (event, range) in Parser::new_ext(&text[front_matter.length..], options).into_offset_iter()
+    {
         match event {
             Event::Start(
                 Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. },
             ) => {
                 let Some((kind, target)) = target(link_type, &dest_url) else { continue };
                 if seen.insert((kind, target.clone())) {
-                    let offset = range.start as u32;
+                    let offset = (front_matter.length + range.start) as u32;
                     note.links.push(Link { kind: kind.into(), target, offset, line: 0 });
                 }
             }
-            Event::Start(Tag::MetadataBlock(_)) => is_in_front_matter = true,
-            Event::End(TagEnd::MetadataBlock(_)) => is_in_front_matter = false,
             Event::Start(Tag::Heading { .. }) => is_in_title = note.title.is_empty(),
             Event::End(TagEnd::Heading(_)) => is_in_title = false,
             Event::Text(words) | Event::Code(words) if is_in_title => note.title.push_str(&words),
             Event::SoftBreak if is_in_title => note.title.push(' '),
-            Event::Text(yaml) if is_in_front_matter && note.title.is_empty() => {
-                let title = yaml.lines().find_map(|line| line.strip_prefix("title:"));
-                note.title = title.unwrap_or_default().trim().trim_matches(['"', '\'']).to_owned();
-            }
             _ => {}
         }
     }

@@ -2,6 +2,9 @@
 
 use xerj_proto::path::file_name;
 
+use crate::front_matter::FrontMatter;
+use crate::headings::declared_title;
+
 pub(crate) const CODE: &str = "code";
 pub(crate) const PROSE: &str = "txt-prose";
 
@@ -9,7 +12,13 @@ const MAX_TITLE_BYTES: usize = 300;
 
 /// The extensions of each format, for files that are not in a parsed programming language.
 const FORMATS: &[(&str, &[&str])] = &[
-    (PROSE, &["adoc", "asciidoc", "markdown", "md", "mdx", "org", "rst", "tex", "text", "txt"]),
+    (
+        PROSE,
+        &[
+            "adoc", "asciidoc", "latex", "ltx", "markdown", "md", "mdx", "org", "rst", "tex",
+            "text", "txt",
+        ],
+    ),
     (
         CODE,
         &[
@@ -40,11 +49,17 @@ pub(crate) fn format(path: &str) -> &'static str {
     FORMATS.iter().find(|(_, extensions)| matches(extensions)).map_or("txt", |(format, _)| format)
 }
 
-/// Returns the first non-empty line of a prose file, or the name of any other file.
-pub(crate) fn title(path: &str, format: &str, text: &str) -> String {
-    let first_line = || text.lines().map(str::trim).find(|line| !line.is_empty());
-    let title = if format == PROSE { first_line() } else { None };
-    truncate_title(title.unwrap_or(file_name(path)))
+/// Returns the title that a prose file declares or else its first line of text, or the name of any
+/// other file. `content_path` is `path` without the extension of a compressed file.
+pub(crate) fn title(path: &str, content_path: &str, format: &str, text: &str) -> String {
+    if format != PROSE {
+        return truncate_title(file_name(path));
+    }
+    let front_matter = FrontMatter::of(text).unwrap_or_default();
+    let body = &text[front_matter.length..];
+    let declared = front_matter.title.or_else(|| declared_title(content_path, body));
+    let first_line = || body.lines().map(str::trim).find(|line| !line.is_empty());
+    truncate_title(declared.as_deref().or_else(first_line).unwrap_or(file_name(path)))
 }
 
 pub(crate) fn truncate_title(title: &str) -> String {

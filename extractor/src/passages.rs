@@ -246,7 +246,7 @@ mod tests {
     #[test]
     fn prose_is_cut_at_its_headings_and_pages() {
         let text = "intro\n\n# One\n\ntext\n\n## Two\nmore\nnext page\n";
-        let headings = crate::headings::headings(text, 101);
+        let headings = crate::headings::headings("a.md", text, 101);
         let passages =
             TextStructure { symbols: &[], headings: &headings, breaks: &[109] }.passages(text, 101);
         let boundaries: Vec<_> = passages

@@ -36,7 +36,7 @@ pub(crate) fn read(
     let template = Content {
         format: format.to_owned(),
         language: language.map(|language| language.name().to_owned()).unwrap_or_default(),
-        title: metadata::title(&lease.path, format, &text),
+        title: metadata::title(&lease.path, path, format, &text),
         is_prose: format == metadata::PROSE,
         ..Content::default()
     };
@@ -57,7 +57,7 @@ pub(crate) fn read(
     }
     loop {
         let headings =
-            if content.is_prose { headings(&text, changes.next_line()) } else { Vec::new() };
+            if content.is_prose { headings(path, &text, changes.next_line()) } else { Vec::new() };
         let structure =
             TextStructure { symbols: &content.symbols, headings: &headings, breaks: &[] };
         content.passages = structure.passages(&text, changes.next_line());

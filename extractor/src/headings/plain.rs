@@ -1,4 +1,4 @@
-//! Finds the headings in prose: Markdown's `#`, AsciiDoc's `=`, and underlined headings.
+//! Finds the headings in most prose: Markdown's `#`, AsciiDoc's `=`, and underlined headings.
 
 use xerj_documents::Heading;
 
@@ -6,7 +6,7 @@ use xerj_documents::Heading;
 ///
 /// An underline has no fixed level. As in reStructuredText, each new underline character is one
 /// level below those seen before it.
-pub(crate) fn headings(text: &str, first_line: u32) -> Vec<Heading> {
+pub(super) fn headings(text: &str, first_line: u32) -> Vec<Heading> {
     let mut found: Vec<Heading> = Vec::new();
     let mut underlines = Vec::new();
     let mut open_fence = None;

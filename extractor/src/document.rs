@@ -1,7 +1,7 @@
 //! Indexes a document, such as a PDF, whose text has to be extracted from its format.
 
 use xerj_documents::{Document, DocumentFormat, Flaw};
-use xerj_input::{Input, Result};
+use xerj_input::{Input, Result, Unreadable};
 use xerj_proto::{Content, FileNoteKind, Place};
 
 use crate::changes::{ChangeWriter, PART_BYTES};
@@ -17,6 +17,7 @@ pub(crate) fn read(
     changes: &mut ChangeWriter<'_>,
 ) -> Result<()> {
     let mut document = format.read(input)?;
+    report_losses(format, &mut document, changes)?;
     blank_keys(&mut document, changes);
     let declared_title = document.title.as_deref().map(str::trim).filter(|title| !title.is_empty());
     let mut first_part = Content {
@@ -40,16 +41,6 @@ pub(crate) fn read(
         first_part.language = language.name().to_owned();
         definitions.read(language, input.name(), Some(&markup), &mut first_part, changes);
     }
-    if let Some(flaw) = document.flaw {
-        let reason = match flaw {
-            Flaw::Damaged => "it is damaged, and indexed as far as it is whole",
-            Flaw::Scanned => "it is a scan, or little more than pictures",
-        };
-        changes.add_note(FileNoteKind::Junk, reason.into());
-    }
-    for remark in document.omissions.into_iter().chain(document.encoding_remarks) {
-        changes.add_note(FileNoteKind::Remark, remark);
-    }
 
     let mut writer = PartWriter::new(first_part, changes);
     let mut places = document.places.into_iter().peekable();
@@ -65,6 +56,40 @@ pub(crate) fn read(
         writer.push_line(line)?;
     }
     writer.finish()
+}
+
+/// Notes what the text lacks. A flawed document without any text fails instead, so that a request
+/// to read it is answered with the reason.
+fn report_losses(
+    format: &DocumentFormat,
+    document: &mut Document,
+    changes: &mut ChangeWriter<'_>,
+) -> Result<()> {
+    let is_empty = document.text.trim().is_empty();
+    match document.flaw {
+        Some(_) if format.is_archive() && is_empty => {
+            return Err(Unreadable::Unsupported(document.omissions.join("; ")));
+        }
+        Some(_) if format.is_archive() => {
+            let reason = document.omissions.join("; ") + "; the rest is indexed";
+            changes.add_note(FileNoteKind::UnreadArchive, reason);
+            return Ok(());
+        }
+        Some(Flaw::Scanned) if is_empty => return Err(Unreadable::Scanned),
+        Some(Flaw::Scanned) => {
+            changes
+                .add_note(FileNoteKind::Junk, "it is a scan, or little more than pictures".into());
+        }
+        Some(Flaw::Damaged) => {
+            let reason = "it is damaged, and indexed as far as it is whole";
+            changes.add_note(FileNoteKind::Junk, reason.into());
+        }
+        None => {}
+    }
+    for remark in document.omissions.iter().chain(&document.encoding_remarks) {
+        changes.add_note(FileNoteKind::Remark, remark.clone());
+    }
+    Ok(())
 }
 
 fn blank_keys(document: &mut Document, changes: &mut ChangeWriter<'_>) {

@@ -64,7 +64,7 @@ impl Extractor {
                     // A stamp of zero makes the next pass try the file again.
                     return skipped(
                         lease,
-                        FileNoteKind::Junk,
+                        unreadable_kind(lease),
                         format!("cannot be read: {error}"),
                         0,
                     );
@@ -126,7 +126,7 @@ impl Extractor {
                     source.check_unchanged()?;
                 }
                 self.stage.count_error();
-                Ok(skipped(lease, FileNoteKind::Junk, reason.to_string(), source.stat))
+                Ok(skipped(lease, unreadable_kind(lease), reason.to_string(), source.stat))
             }
         }
     }
@@ -149,10 +149,15 @@ impl Extractor {
         let document = if lease.plain_text { None } else { xerj_documents::detect(&input) };
         let may_be_table = !lease.plain_text && document.is_none();
         let table = if may_be_table { xerj_tables::detect(&input) } else { None };
-        let is_text = xerj_input::is_text(input.head());
+        let is_zip = xerj_documents::is_zip(&input);
+        let is_text = !is_zip && xerj_input::is_text(input.head());
         if document.is_none() && table.is_none() && !is_text {
             return if lease.plain_text {
-                skip(FileNoteKind::Junk, "reading it crashes or hangs a worker")
+                skip(unreadable_kind(lease), "reading it crashes or hangs a worker")
+            } else if is_zip {
+                skip(FileNoteKind::Binary, "a ZIP archive without documents")
+            } else if xerj_documents::has_archive_name(&lease.path) {
+                skip(FileNoteKind::UnreadArchive, "only ZIP archives are read; unpack it")
             } else {
                 skip(FileNoteKind::Binary, "a binary file")
             };
@@ -225,6 +230,16 @@ impl Extractor {
 fn catch_parser_panic(read: impl FnOnce() -> Result<()>) -> Result<()> {
     catch_panic(read)
         .unwrap_or_else(|| Err(Unreadable::damaged("the parser for its format panicked")))
+}
+
+/// Returns how a file that cannot be read is reported. An archive is never junk, because
+/// repositories hold damaged and encrypted ones on purpose, as test data.
+fn unreadable_kind(lease: &Lease) -> FileNoteKind {
+    if xerj_documents::has_archive_name(&lease.path) {
+        FileNoteKind::UnreadArchive
+    } else {
+        FileNoteKind::Junk
+    }
 }
 
 /// Builds the result for a file that is not indexed, with a note that gives the reason.

@@ -17,6 +17,12 @@ pub struct DocumentFormat {
 }
 
 impl DocumentFormat {
+    /// Returns whether files in this format only hold other files. The flaw of such a document
+    /// means that some of them were not read, and its omissions say why.
+    pub fn is_archive(&self) -> bool {
+        self.name == crate::archive::ZIP.name
+    }
+
     /// Extracts the text of an input that was detected as having this format.
     pub fn read(&self, input: &Input<'_>) -> Result<Document> {
         let mut document = Document::default();

@@ -11,12 +11,12 @@ const MAX_RATIO: u64 = 200;
 const MIN_BUDGET_BYTES: u64 = 32 << 20;
 
 /// Returns the number of bytes that an archive of `compressed_bytes` may decompress to.
-pub(crate) fn decompression_budget(compressed_bytes: u64) -> u64 {
+pub fn decompression_budget(compressed_bytes: u64) -> u64 {
     compressed_bytes.saturating_mul(MAX_RATIO).max(MIN_BUDGET_BYTES)
 }
 
 /// Subtracts `bytes` from a [`decompression_budget`], and fails if the budget is exceeded.
-pub(crate) fn charge(budget: &mut u64, bytes: u64) -> Result<()> {
+pub fn charge(budget: &mut u64, bytes: u64) -> Result<()> {
     *budget = budget.checked_sub(bytes).ok_or_else(|| {
         Unreadable::TooLarge(format!(
             "it unpacks to over {} MB and over {MAX_RATIO} times its size",

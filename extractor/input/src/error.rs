@@ -21,6 +21,9 @@ pub enum Unreadable {
     /// The file is in an obsolete format. The string names the format to convert it to.
     #[error("it is in an old binary format that is not read; save it as {0}")]
     Legacy(&'static str),
+    /// The file is of a kind that is not read. The string gives the reason and the remedy.
+    #[error("{0}")]
+    Unsupported(String),
     /// The file exceeds a limit, which the string describes.
     #[error("it is past a limit: {0}; split it, or leave it out")]
     TooLarge(String),

@@ -1,5 +1,11 @@
 //! Lists the formats that are stored in a ZIP or OLE container.
 
+/// The start of a ZIP file.
+pub const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
+
+/// The start of an OLE compound file, which Office used before 2007 and still uses for encryption.
+pub const OLE_SIGNATURE: &[u8] = b"\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1";
+
 /// The format of a ZIP or OLE file. Each variant also covers the format's templates and its
 /// macro-enabled version.
 #[derive(Clone, Copy, Debug, PartialEq)]

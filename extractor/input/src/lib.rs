@@ -24,11 +24,11 @@ mod relationships;
 mod text;
 mod xml;
 
-pub use compression::inflate;
+pub use compression::{charge, decompression_budget, inflate};
 pub use error::{Result, Unreadable};
 pub use input::{Input, Seekable};
-pub use kind::ContainerKind;
-pub use package::Package;
+pub use kind::{ContainerKind, OLE_SIGNATURE, ZIP_SIGNATURE};
+pub use package::{Member, Package};
 pub use relationships::Relationships;
 /// The type that [`Input::temp_dir`] returns.
 pub use tempfile::TempDir;

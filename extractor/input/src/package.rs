@@ -27,6 +27,15 @@ pub struct Package<'a> {
     budget: u64,
 }
 
+/// A file in a ZIP archive.
+pub struct Member {
+    /// The path within the archive, with `/` between its components.
+    pub path: String,
+    /// The size after decompression, as the archive declares it.
+    pub size: u64,
+    index: usize,
+}
+
 impl<'a> Package<'a> {
     /// Opens the ZIP file and reads its list of parts.
     pub fn open(input: &'a Input<'_>) -> Result<Self> {
@@ -67,6 +76,34 @@ impl<'a> Package<'a> {
         if self.part(name)?.take(max_bytes + 1).read_to_end(&mut bytes)? as u64 > max_bytes {
             let limit = format!("its part {name:.120} has over {} MB", max_bytes >> 20);
             return Err(Unreadable::TooLarge(limit));
+        }
+        Ok(bytes)
+    }
+
+    /// Lists the files, without the directories, for a ZIP file that is an ordinary archive.
+    pub fn members(&self) -> Result<Vec<Member>> {
+        let mut members = Vec::new();
+        for (index, name) in self.archive.file_names().enumerate() {
+            let entry = self.archive.by_index_data(index).map_err(to_unreadable)?;
+            // macOS writes names in UTF-8 without setting the flag that says so.
+            let path = match str::from_utf8(entry.name_raw()) {
+                Ok(name) => name.replace('\\', "/"),
+                Err(_) => name.map_err(to_unreadable)?.replace('\\', "/"),
+            };
+            if !path.ends_with('/') {
+                members.push(Member { path, size: entry.size(), index });
+            }
+        }
+        Ok(members)
+    }
+
+    /// Returns the content of a member. The caller decides whether its size is acceptable.
+    pub fn read_member(&mut self, member: &Member) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        let reader = self.archive.by_index(member.index).map_err(to_unreadable)?;
+        if reader.take(member.size.saturating_add(1)).read_to_end(&mut bytes)? as u64 > member.size
+        {
+            return Err(Unreadable::damaged("it is larger than its archive declares"));
         }
         Ok(bytes)
     }
@@ -165,6 +202,9 @@ fn to_unreadable(error: ZipError) -> Unreadable {
     match error {
         ZipError::Io(error) => error.into(),
         ZipError::UnsupportedArchive(ZipError::PASSWORD_REQUIRED) => Unreadable::Encrypted,
+        ZipError::CompressionMethodNotSupported(_) => Unreadable::Unsupported(
+            "it is compressed with another method than deflate; pack it again".into(),
+        ),
         error => Unreadable::damaged(error),
     }
 }

@@ -1,14 +1,23 @@
-//! Reads an email attachment in the same way as a file on disk.
+//! Reads an email attachment or a member of an archive in the same way as a file on disk.
 
 use xerj_input::{Input, Result, Unreadable};
 use xerj_tables::SheetLine;
 
-use super::{MAILBOX, MAX_MESSAGE_BYTES, MESSAGE, Nesting, mailbox, message};
-use crate::{Document, Heading, Place, html};
+use super::{MAILBOX, MAX_MESSAGE_BYTES, MESSAGE, Nesting, OUTLOOK, mailbox, message, outlook};
+use crate::document::single_line;
+use crate::{Document, Heading, Place, archive, html};
+
+/// Returns the last 255 bytes of a part's name, or a numbered name if it has none.
+pub(crate) fn part_name(name: &str, number: u32) -> String {
+    match single_line(name) {
+        name if name.is_empty() => format!("attachment {number}"),
+        name => name[name.ceil_char_boundary(name.len().saturating_sub(255))..].to_owned(),
+    }
+}
 
 /// Calls `write` to add a named part. If the part is unreadable, that is recorded as an omission
 /// and the rest of the file is still read.
-pub(super) fn write_part(
+pub(crate) fn write_part(
     name: &str,
     document: &mut Document,
     write: impl FnOnce(&mut Document) -> Result<()>,
@@ -25,13 +34,15 @@ pub(super) fn write_part(
     Ok(())
 }
 
-pub(super) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Document) -> Result<()> {
+pub(crate) fn read(input: &Input<'_>, nesting: Nesting<'_>, document: &mut Document) -> Result<()> {
     if let Some(format) = crate::detect(input) {
         return match format.name {
             name if name == MESSAGE.name => {
                 message::read(&input.read_all(MAX_MESSAGE_BYTES)?, input, nesting, document)
             }
             name if name == MAILBOX.name => mailbox::read(input, Some(nesting), document),
+            name if name == OUTLOOK.name => outlook::read(input, nesting, document),
+            name if name == archive::ZIP.name => archive::read(input, nesting, document),
             name if name == html::FORMAT.name => {
                 let source = html::source(input, document)?;
                 html::write_paragraphs(&source, document)

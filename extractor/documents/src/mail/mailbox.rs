@@ -1,12 +1,11 @@
 //! Splits an mbox file into messages, and writes each as a part of the document.
 
-use std::cell::Cell;
 use std::io::{BufRead, BufReader, Read};
 
 use xerj_input::{Input, Result, Unreadable};
 
 use super::detection::{is_envelope, trim_preamble};
-use super::{MAX_ATTACHMENTS, MAX_MESSAGE_BYTES, Nesting, attachment, message};
+use super::{Budget, MAX_MESSAGE_BYTES, Nesting, attachment, message};
 use crate::Document;
 
 /// Reading stops at this size, below the limit for a document, so that earlier messages are kept.
@@ -27,8 +26,8 @@ pub(super) fn read(
     let mut unlisted = 0;
     for number in 1_u64.. {
         let is_last = next_message(&mut stream, &mut bytes)?;
-        let attachments_left = &Cell::new(MAX_ATTACHMENTS);
-        let nesting = outer.unwrap_or(Nesting { depth: 0, attachments_left });
+        let budget = Budget::new(input);
+        let nesting = outer.unwrap_or(budget.outermost());
         attachment::write_part(&format!("message {number}"), document, |document| {
             if bytes.len() as u64 > MAX_MESSAGE_BYTES {
                 let max_megabytes = MAX_MESSAGE_BYTES >> 20;

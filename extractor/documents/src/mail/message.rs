@@ -8,12 +8,8 @@ use mail_parser::{Message, MessageParser, MessagePart, MimeHeaders, PartType};
 use xerj_input::{Input, Result, Unreadable};
 
 use super::detection::{is_envelope, trim_preamble};
-use super::{MAX_ATTACHMENTS, Nesting, attachment, headers};
-use crate::document::single_line;
+use super::{Nesting, attachment, headers};
 use crate::{Document, html};
-
-/// The maximum depth of messages attached to messages.
-const MAX_DEPTH: u8 = 8;
 
 /// The maximum number of MIME parts. The parser has no depth limit and frees nested messages
 /// recursively, so this bounds its stack.
@@ -46,9 +42,7 @@ fn write(
     nesting: Nesting<'_>,
     document: &mut Document,
 ) -> Result<()> {
-    if nesting.depth > MAX_DEPTH {
-        return Err(Unreadable::TooLarge(format!("messages are read {MAX_DEPTH} deep")));
-    }
+    let inner = nesting.enter()?;
     if message.parts.first().is_some_and(is_encrypted) {
         return Err(Unreadable::Encrypted);
     }
@@ -73,13 +67,10 @@ fn write(
         document.omissions.push(omission.to_owned());
     }
 
-    let inner = Nesting { depth: nesting.depth + 1, ..nesting };
     for (number, part) in (1..).zip(attachments).filter(|(_, part)| !is_decoration(part)) {
-        let Some(remaining) = nesting.attachments_left.get().checked_sub(1) else {
-            document.omissions.push(format!("only {MAX_ATTACHMENTS} attachments are read"));
+        if !nesting.take_attachment(document) {
             break;
-        };
-        nesting.attachments_left.set(remaining);
+        }
         file.report_progress();
         let name = attachment_name(part, number);
         attachment::write_part(&name, document, |document| match &part.body {
@@ -109,14 +100,11 @@ fn write_text(
     }
 }
 
-/// Returns the last 255 bytes of an attachment's file name or subject, or else a numbered name.
+/// Names an attachment after its file or its subject.
 fn attachment_name(part: &MessagePart<'_>, number: u32) -> String {
     let subject = || part.message().filter(|message| !message.parts.is_empty())?.subject();
     let name = part.attachment_name().or_else(subject).unwrap_or_default();
-    match single_line(name) {
-        name if name.is_empty() => format!("attachment {number}"),
-        name => name[name.ceil_char_boundary(name.len().saturating_sub(255))..].to_owned(),
-    }
+    attachment::part_name(name, number)
 }
 
 fn is_encrypted(part: &MessagePart<'_>) -> bool {

@@ -26,8 +26,11 @@ pub fn totals_of<E>(
             left_out.push(LeftOut { rule: rule.into(), count, example });
         }
     }
+    let (archives, example) = notes(FileNoteKind::UnreadArchive)?;
+    let rule = "archives that are not read in full".into();
+    let unread_archives = (archives > 0).then_some(LeftOut { rule, count: archives, example });
     let junk = notes(FileNoteKind::Junk)?.0;
-    let without_text = junk + left_out.iter().map(|rule| rule.count).sum::<u64>();
+    let without_text = junk + archives + left_out.iter().map(|rule| rule.count).sum::<u64>();
     Ok(Totals {
         datasets,
         text_only_tables,
@@ -37,5 +40,6 @@ pub fn totals_of<E>(
         text_only: notes(FileNoteKind::TextOnly)?.0,
         remarks: notes(FileNoteKind::Remark)?.0,
         left_out,
+        unread_archives,
     })
 }

@@ -6,6 +6,8 @@
 //! The gateway only reads file metadata. The walker decides whether a path belongs in the index, so
 //! asking about a path never indexes a file that the ignore rules exclude.
 
+mod unread_files;
+
 use std::fs::Metadata;
 use std::path::Path;
 use std::sync::Arc;
@@ -158,9 +160,15 @@ async fn answer_from_intact<T: Tool>(
     };
     let is_running = folders.iter().any(|handle| handle.folder.run_state() == RunState::Running);
     let pipeline = if is_running { node.pipeline().await? } else { PipelineState::default() };
+    let is_about_documents = reply.hits.iter().all(|hit| unread_files::is_document(hit.file().1));
+    let mut unread = Vec::new();
+    for handle in &*folders {
+        // The answer stands without the names, and still counts the junk files.
+        unread.push(unread_files::look_up(handle, is_about_documents).await.unwrap_or_default());
+    }
     let view = view();
-    for (handle, watch, mut stale, searched_on_disk) in
-        izip!(&*folders, watches, stale, searched_on_disk)
+    for (handle, watch, mut stale, searched_on_disk, unread) in
+        izip!(&*folders, watches, stale, searched_on_disk, unread)
     {
         let status = folder_status(&handle.folder, &view, &pipeline);
         let public_folder = handle.public_folder();
@@ -195,6 +203,9 @@ async fn answer_from_intact<T: Tool>(
             stale: stale.into_iter().map(|file| file.path).collect(),
             files: status.files,
             junk_files: status.junk_files,
+            first_junk_files: unread.junk,
+            unread_archives: Some(unread.archive_count).filter(|count| *count > 0),
+            first_unread_archive: unread.first_archive,
             text_only_files: status.text_only_files,
             left_out: left_out.unwrap_or_default(),
             package: handle.folder.package().map(package_to_api),

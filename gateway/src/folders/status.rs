@@ -27,7 +27,7 @@ pub(crate) fn folder_status(
     let live_tally = pass.filter(|_| is_running).and_then(|pass| pass.tally.as_ref());
     let Tally { seen, indexed, unchanged, removed, skipped, left_out, .. } =
         live_tally.or(run.tally.as_ref()).cloned().unwrap_or_default();
-    let left_out = left_out.into_iter().chain(totals.left_out);
+    let left_out = left_out.into_iter().chain(totals.left_out).chain(totals.unread_archives);
     let polling_warning =
         activity.map(|activity| activity.polling.clone()).filter(|reason| !reason.is_empty());
     let new_rules_warning = run.changed_rules.then(|| {

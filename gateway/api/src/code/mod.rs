@@ -120,6 +120,16 @@ pub struct IndexState {
     pub files: u64,
     /// The number of files that were not searched because they were unexpectedly unreadable.
     pub junk_files: u64,
+    /// The first few of the `junk_files`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub first_junk_files: Vec<UnreadFile>,
+    /// The number of archives that were not searched in full. It is present only in a reply that
+    /// cites nothing but documents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unread_archives: Option<u64>,
+    /// The first of the `unread_archives`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_unread_archive: Option<UnreadFile>,
     /// The number of files whose text is searched, but whose definitions and uses are partly or
     /// wholly missing.
     pub text_only_files: u64,
@@ -137,6 +147,15 @@ pub struct IndexState {
     /// The installed package that was searched, if this is not the state of the folder's own files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub package: Option<SearchedPackage>,
+}
+
+/// A file that was not searched, or only in part.
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+pub struct UnreadFile {
+    /// The path, relative to the indexed folder.
+    pub path: String,
+    /// Why the file was not read and, after a semicolon, what to do about it.
+    pub reason: String,
 }
 
 /// An installed dependency from which a code tool has answered.

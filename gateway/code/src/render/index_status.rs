@@ -2,10 +2,11 @@
 //! incomplete.
 
 use itertools::Itertools;
-use xerj_api::{Cites, ExclusionCount, IndexState, RunState};
+use xerj_api::{Cites, ExclusionCount, IndexState, RunState, UnreadFile};
 use xerj_proto::path::is_within;
 
 use crate::render::audience::shell_word;
+use crate::render::excerpt::clip;
 use crate::render::listing::shorten;
 use crate::render::{count, duration};
 
@@ -14,6 +15,7 @@ use crate::render::{count, duration};
 const MAX_NOTES: usize = 5;
 const MAX_STALE_PATHS: usize = 3;
 const MAX_NAMED_RULES: usize = 4;
+const REASON_WIDTH: usize = 100;
 
 /// A function that returns a warning if an index has one particular problem.
 type StatusCheck = fn(&IndexState) -> Option<String>;
@@ -77,11 +79,12 @@ impl<'a> SearchedFolders<'a> {
         let checks: &[StatusCheck] = match basis {
             AnswerBasis::OneFile => &[stale, unchecked],
             AnswerBasis::AllText => {
-                &[stale, unchecked, unfinished, shards, behind, age, left_out, junk]
+                &[stale, unchecked, unfinished, shards, behind, age, left_out, junk, archives]
             }
-            AnswerBasis::AllDefinitions => {
-                &[stale, unchecked, unfinished, shards, behind, age, left_out, junk, text_only]
-            }
+            AnswerBasis::AllDefinitions => &[
+                stale, unchecked, unfinished, shards, behind, age, left_out, junk, archives,
+                text_only,
+            ],
         };
         let run_check = |(check, state): (&StatusCheck, &IndexState)| {
             let note = check(state)?;
@@ -218,8 +221,28 @@ fn left_out(state: &IndexState) -> Option<String> {
 fn junk(state: &IndexState) -> Option<String> {
     (state.junk_files > 0).then(|| {
         let files = count(state.junk_files, "unreadable file");
-        format!("{files} not searched{}", status_hint(state))
+        let names = name_unread(&state.first_junk_files, state.junk_files, state);
+        format!("{files} not searched{names}")
     })
+}
+
+/// Reports the archives whose documents could not all be read.
+fn archives(state: &IndexState) -> Option<String> {
+    let total = state.unread_archives?;
+    let names = name_unread(state.first_unread_archive.as_slice(), total, state);
+    Some(format!("{} not searched in full{names}", count(total, "archive")))
+}
+
+/// Names the first of `total` files with their reasons, and says where the others are listed.
+fn name_unread(files: &[UnreadFile], total: u64, state: &IndexState) -> String {
+    let describe = |UnreadFile { path, reason }: &UnreadFile| {
+        // The remedy is left to `read` and to the status, to keep the line short.
+        let cause = reason.split(';').next().unwrap_or_default();
+        format!("{} ({})", shorten(path), clip(cause, REASON_WIDTH))
+    };
+    let separator = if files.is_empty() { "" } else { ": " };
+    let hint = if total > files.len() as u64 { status_hint(state) } else { String::new() };
+    format!("{separator}{}{hint}", files.iter().map(describe).join(", "))
 }
 
 /// Reports the files that are searchable as text but could not be fully parsed.
@@ -286,6 +309,10 @@ mod tests {
             behind: true,
             stale: ["a", "b", "c", "d"].map(String::from).into(),
             junk_files: 2,
+            first_junk_files: vec![UnreadFile {
+                path: "a.pdf".into(),
+                reason: "it is encrypted; save a copy".into(),
+            }],
             text_only_files: 1,
             ..watched("shop")
         }];
@@ -295,7 +322,8 @@ mod tests {
             "the latest changes on disk are not indexed yet; ask again soon",
             "indexed 5 min ago and not watched; `xerj autoindex /src/shop --prefix shop` \
              updates it",
-            "2 unreadable files not searched; see `xerj autoindex status shop`",
+            "2 unreadable files not searched: a.pdf (it is encrypted); see \
+             `xerj autoindex status shop`",
             "1 file not fully parsed, which grep covers; see `xerj autoindex status shop`",
         ];
         assert_eq!(SearchedFolders::new(&states).notes(AnswerBasis::AllDefinitions), expected);

@@ -6,6 +6,7 @@
 
 mod bulk;
 mod dates;
+mod documents;
 mod journal;
 mod mutation;
 mod search;
@@ -30,7 +31,7 @@ macro_rules! target {
 }
 
 /// The targets, which cover every parser that reads what users send or store.
-pub static TARGETS: [Target; 7] = [
+pub static TARGETS: [Target; 11] = [
     target!("search", search::body),
     target!("query_string", search::query_string),
     target!("bulk", bulk::check),
@@ -38,6 +39,10 @@ pub static TARGETS: [Target; 7] = [
     target!("journal", journal::check),
     target!("trigrams", trigrams::check),
     target!("tokenizers", tokenizers::check),
+    target!("rtf", documents::rtf),
+    target!("doc", documents::doc),
+    target!("ppt", documents::ppt),
+    target!("msg", documents::msg),
 ];
 
 impl Target {
@@ -111,5 +116,25 @@ mod tests {
     #[test]
     fn token_offsets_are_within_the_text() {
         assert_property_holds("tokenizers", 1500);
+    }
+
+    #[test]
+    fn rtf_is_read_or_rejected() {
+        assert_property_holds("rtf", 6000);
+    }
+
+    #[test]
+    fn doc_is_read_or_rejected() {
+        assert_property_holds("doc", 3000);
+    }
+
+    #[test]
+    fn ppt_is_read_or_rejected() {
+        assert_property_holds("ppt", 1000);
+    }
+
+    #[test]
+    fn msg_is_read_or_rejected() {
+        assert_property_holds("msg", 500);
     }
 }

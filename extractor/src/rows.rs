@@ -123,7 +123,8 @@ fn table_message(number: usize, table: &tables::Table) -> Table {
         sheet: table.sheet.clone(),
         columns: table.columns.iter().map(column_message).collect(),
         row_count: table.row_count,
-        ..Table::default()
+        title: table.title.clone(),
+        remarks: table.remarks.clone(),
     }
 }
 

@@ -11,6 +11,7 @@
 //! `inference` module implements the two passes.
 
 mod cell;
+mod column_words;
 mod conventions;
 mod delimited;
 mod format;
@@ -39,6 +40,8 @@ const MAX_COLUMNS: usize = 1000;
 
 /// The supported formats. The first one that recognizes an input reads it.
 const FORMATS: &[TableFormat] = &[
+    spreadsheets::XML_2003,
+    spreadsheets::HTML,
     json::ARRAY,
     json::LINES,
     delimited::CSV,

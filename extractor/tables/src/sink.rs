@@ -23,6 +23,22 @@ pub(crate) trait CellSink {
 
     /// Reports that part of the file was skipped, and why.
     fn report_omission(&mut self, reason: String);
+
+    /// Reports why a count or a sum over the current sheet could be wrong. Before the first sheet,
+    /// the doubt concerns all of them.
+    fn report_doubt(&mut self, _reason: &str) {}
+
+    /// Reports a cell that may be misread. This must be called before its row is added.
+    fn report_cell_doubt(&mut self, _doubt: CellDoubt) {}
+}
+
+/// A guess about one cell, which becomes a remark on its column.
+pub(crate) struct CellDoubt {
+    /// The row's number.
+    pub(crate) row: u64,
+    /// The zero-based index of the column in the sheet.
+    pub(crate) column: usize,
+    pub(crate) message: String,
 }
 
 /// A worksheet, a database table, or the whole of a file that holds a single table.

@@ -2,7 +2,12 @@
 //! profiles the data.
 
 use super::buffered_row::{BufferedRow, header_text};
+use super::group_heads::GroupHeads;
+use super::late_totals::Candidate;
 use super::profile::{ColumnProfile, ValueShape};
+use super::titles::starts_like_note;
+use super::total_labels::TotalLabel;
+use super::totals::numbers;
 use crate::Cell;
 use crate::tally::Tally;
 use crate::values::{CellValue, is_blank, trimmed};
@@ -15,61 +20,6 @@ const MAX_FOOTER_ROW_BYTES: usize = 64 << 10;
 /// reported as totals or as values of the wrong type.
 const MAX_SKIPPED_ROWS: usize = 100_000;
 
-/// The number of non-blank cells at the start of a row that are searched for a total's label.
-const LABEL_CELLS: usize = 4;
-
-/// The words that label a total, in several languages.
-const TOTAL_WORDS: &[&str] = &[
-    "total",
-    "totals",
-    "subtotal",
-    "sub-total",
-    "sum",
-    "summe",
-    "gesamt",
-    "gesamtsumme",
-    "zwischensumme",
-    "insgesamt",
-    "ergebnis",
-    "gesamtergebnis",
-    "totale",
-    "totaal",
-    "totalt",
-    "totaux",
-    "sous-total",
-    "suma",
-    "summa",
-    "razem",
-    "Итого",
-    "ИТОГО",
-    "Всего",
-    "合計",
-    "合计",
-    "总计",
-    "総計",
-    "小計",
-    "小计",
-    "합계",
-];
-
-/// Other labels of summary rows. These count only when they are the whole text of a cell.
-const SUMMARY_LABELS: &[&str] = &["grand total", "total général", "average", "mittelwert"];
-
-/// The prefixes with which footnotes start.
-const NOTE_PREFIXES: &[&str] =
-    &["*", "(", "```", "†", "©", "source", "note", "quelle", "generated", "exported"];
-
-/// How clearly a row is labeled as a total.
-#[derive(Clone, Copy, PartialEq)]
-enum TotalLabel {
-    None,
-    /// A cell has a word from [`TOTAL_WORDS`] among others, as in `East total` but also `Total
-    /// Recall`.
-    Partial,
-    /// A cell holds nothing but the label.
-    Whole,
-}
-
 /// Classifies the rows below a table's header, and keeps a profile of each column.
 #[derive(Default)]
 pub(super) struct TableBody {
@@ -80,19 +30,31 @@ pub(super) struct TableBody {
     pub(super) totals: Tally,
     pub(super) notes: Tally,
     /// The rows that are labeled as totals, but are kept because they are not the sum of the rows
-    /// above.
+    /// above or below.
     pub(super) kept_totals: Tally,
+    /// The first or last row, if it is kept although it equals the sum of the others.
+    pub(super) kept_sums: Tally,
+    /// The rows that only their numbers show to be totals.
+    pub(super) unlabeled_totals: Tally,
+    /// The totals at the end of the table that are not the sum of the rows.
+    pub(super) wrong_totals: Tally,
+    /// The totals whose rows also hold values that may belong to another table.
+    pub(super) mixed_totals: Tally,
+    /// The data rows that may turn out to be totals of the rows below them.
+    pub(super) candidates: Vec<Candidate>,
+    pub(super) group_heads: GroupHeads,
+    /// The latest data row, if one of its numbers is the sum of those above it.
+    pub(super) last_row_with_sum: Option<BufferedRow>,
+    /// The number of data rows in which a cell holds nothing but a total's label.
+    pub(super) kept_label_count: u64,
+    pub(super) rows_at_last_total: u64,
     /// The header as it is written, which is used to recognize repeated headers.
     header: Vec<String>,
     /// Whether totals and notes can appear among the data. They cannot in a database or in JSON.
     is_free_form: bool,
     /// The rows that may be a footer. They are skipped unless more data follows.
     footer: Vec<BufferedRow>,
-    /// The most recent row, if it has a [`TotalLabel::Partial`] label. It is reported if it turns
-    /// out to be the last row.
-    last_partial_label: Tally,
     last_number: u64,
-    rows_at_last_total: u64,
 }
 
 impl TableBody {
@@ -105,39 +67,23 @@ impl TableBody {
         let is_after_gap = number > self.last_number.saturating_add(1) && self.row_count > 0;
         self.last_number = number;
         if !self.is_free_form {
-            return self.keep(number, cells);
+            self.count(number, cells);
+            return;
         }
+        let label = TotalLabel::of_row(cells);
         if self.skipped_rows.len() >= MAX_SKIPPED_ROWS {
-            return self.keep_labeled(number, cells, label(cells));
+            return self.keep(position, number, cells, label);
         }
         if self.is_header(cells) {
             return self.skipped_rows.push(position);
         }
-        let label = label(cells);
-        let lone = self.lone_text(cells);
-        let rows_summed = self.row_count - self.rows_at_last_total;
-        let is_total = match label {
-            TotalLabel::Whole => self.is_labeled_total(cells),
-            TotalLabel::Partial => {
-                // A number can easily be the sum of two or three others by chance, so a short run
-                // of rows requires at least half of the row's numbers to be sums.
-                let sums = self.sums(cells).filter(|is_sum| *is_sum).count();
-                let is_convincing =
-                    rows_summed == 0 || rows_summed > 3 || sums * 2 >= self.sums(cells).count();
-                rows_summed != 1 && is_convincing && self.is_labeled_total(cells)
+        if label != TotalLabel::None || self.lacks_label(cells) {
+            self.remove_totals_above(false);
+            if self.is_total_of_rows_above(cells, label) {
+                return self.skip_total(position, number, cells);
             }
-            TotalLabel::None => {
-                rows_summed != 1
-                    && self.is_unlabeled_total(cells)
-                    && self.has_non_counter_sum(cells)
-            }
-        };
-        if is_total {
-            self.totals.add(number, first_filled(cells));
-            self.profiles.iter_mut().for_each(ColumnProfile::mark_total);
-            self.rows_at_last_total = self.row_count;
-            return self.skipped_rows.push(position);
         }
+        let lone = self.lone_text(cells);
         if lone.is_some_and(|(_, text)| text.starts_with("# ") || text.starts_with("// ")) {
             self.notes.add(number, first_filled(cells));
             return self.skipped_rows.push(position);
@@ -146,7 +92,12 @@ impl TableBody {
             Some((column, text)) => {
                 is_after_gap || !self.footer.is_empty() || self.is_note(column, text)
             }
-            None => label == TotalLabel::Whole && self.is_first_labeled_total(cells),
+            // If rows with such a label were data before, then the last one is data too.
+            None => {
+                label >= TotalLabel::Bare
+                    && self.kept_label_count == 0
+                    && numbers(cells).next().is_some()
+            }
         };
         if is_footer && self.row_count > 0 && self.footer.len() < MAX_FOOTER_ROWS {
             let row = BufferedRow::new(position, number, cells);
@@ -155,43 +106,71 @@ impl TableBody {
             }
         }
         for row in std::mem::take(&mut self.footer) {
-            self.keep_labeled(row.number, &row.cells, self::label(&row.cells));
+            self.keep(row.position, row.number, &row.cells, TotalLabel::of_row(&row.cells));
         }
-        self.keep_labeled(number, cells, label);
+        self.keep(position, number, cells, label);
     }
 
-    /// Ends the table. Any rows that are still buffered are its footer, and are skipped.
+    /// Ends the table. The rows that are still buffered are its footer.
     pub(super) fn finish(&mut self) {
-        for row in std::mem::take(&mut self.footer) {
-            let is_note = self.lone_text(&row.cells).is_some();
-            let tally = if is_note { &mut self.notes } else { &mut self.totals };
-            tally.add(row.number, first_filled(&row.cells));
-            self.skipped_rows.push(row.position);
+        self.remove_group_heads();
+        for BufferedRow { position, number, cells } in std::mem::take(&mut self.footer) {
+            let label = TotalLabel::of_row(&cells);
+            if self.lone_text(&cells).is_some() {
+                self.notes.add(number, first_filled(&cells));
+                self.skipped_rows.push(position);
+            } else if label == TotalLabel::Statistic || self.is_total_of_rows_above(&cells, label) {
+                self.skip_total(position, number, &cells);
+            } else if label == TotalLabel::Bare && self.looks_like_data(&cells) {
+                self.keep(position, number, &cells, label);
+            } else {
+                self.wrong_totals.add(number, first_filled(&cells));
+                self.skip_total(position, number, &cells);
+            }
         }
-        if self.kept_totals.count == 0 {
-            self.kept_totals = std::mem::take(&mut self.last_partial_label);
-        }
+        self.finish_totals();
         self.skipped_rows.sort_unstable();
     }
 
-    /// Adds a data row, and remembers it for a remark if its label suggests a total.
-    fn keep_labeled(&mut self, number: u64, cells: &[Cell<'_>], label: TotalLabel) {
-        self.last_partial_label.count = 0;
-        if label != TotalLabel::None && self.sums(cells).next().is_some() {
-            let is_doubtful = label == TotalLabel::Whole || self.has_non_counter_sum(cells);
-            let tally =
-                if is_doubtful { &mut self.kept_totals } else { &mut self.last_partial_label };
-            tally.add(number, first_filled(cells));
+    /// Leaves out a total, and starts the next group of rows.
+    pub(super) fn skip_total(&mut self, position: u64, number: u64, cells: &[Cell<'_>]) {
+        self.totals.add(number, first_filled(cells));
+        if TotalLabel::of_row(cells) != TotalLabel::None && self.has_foreign_values(cells) {
+            self.mixed_totals.add(number, first_filled(cells));
         }
-        self.keep(number, cells);
+        self.profiles.iter_mut().for_each(ColumnProfile::mark_total);
+        self.rows_at_last_total = self.row_count;
+        self.last_row_with_sum = None;
+        self.skipped_rows.push(position);
     }
 
-    /// Adds a data row to the column profiles.
-    fn keep(&mut self, number: u64, cells: &[Cell<'_>]) {
+    /// Adds a data row, and remembers it if it may yet turn out to be a total.
+    fn keep(&mut self, position: u64, number: u64, cells: &[Cell<'_>], label: TotalLabel) {
+        let is_candidate =
+            (label != TotalLabel::None || self.row_count == 0 || self.lacks_label(cells))
+                && numbers(cells).next().is_some();
+        let is_doubtful = is_candidate && self.is_doubtful_as_data(cells, label);
+        let row = || BufferedRow::new(position, number, cells);
+        self.last_row_with_sum = self.count(number, cells).then(row);
+        if label < TotalLabel::Bare {
+            self.group_heads.add(position, number, cells, &self.profiles);
+        }
+        if is_candidate {
+            self.kept_label_count += u64::from(label >= TotalLabel::Bare);
+            self.add_candidate(row(), label, is_doubtful);
+        }
+    }
+
+    /// Adds a data row to the column profiles. Returns whether one of its numbers is the sum of all
+    /// those above it.
+    fn count(&mut self, number: u64, cells: &[Cell<'_>]) -> bool {
         if self.profiles.len() < cells.len() {
             self.profiles.resize_with(cells.len(), ColumnProfile::default);
         }
-        self.profiles.iter_mut().zip(cells).for_each(|(profile, cell)| profile.add(number, cell));
+        let mut has_sum = false;
+        for (profile, cell) in self.profiles.iter_mut().zip(cells) {
+            has_sum |= profile.add(number, cell);
+        }
         if !self.is_free_form {
             for (profile, cell) in self.profiles.iter_mut().zip(cells) {
                 if let Cell::Text(text) = cell {
@@ -201,6 +180,7 @@ impl TableBody {
             }
         }
         self.row_count += 1;
+        has_sum
     }
 
     /// Returns whether the row repeats the header.
@@ -215,52 +195,6 @@ impl TableBody {
         };
         cells.iter().zip(&self.header).all(is_same)
             && cells.iter().take(self.header.len()).filter(|cell| !is_blank(cell)).count() > 1
-    }
-
-    /// Yields, for each number in the row, whether it is the sum of the numbers above it.
-    fn sums(&self, cells: &[Cell<'_>]) -> impl Iterator<Item = bool> {
-        cells.iter().enumerate().filter_map(|(column, cell)| match CellValue::from_cell(cell) {
-            CellValue::Number(number) => {
-                Some(self.profiles.get(column).is_some_and(|profile| profile.adds_up_to(number)))
-            }
-            _ => None,
-        })
-    }
-
-    /// Returns whether the row has a sum that cannot be explained as a counter, as a 3 below 1 and
-    /// 2 can.
-    fn has_non_counter_sum(&self, cells: &[Cell<'_>]) -> bool {
-        cells.iter().zip(&self.profiles).any(|(cell, profile)| {
-            let CellValue::Number(number) = CellValue::from_cell(cell) else { return false };
-            profile.adds_up_to(number) && !profile.counts_up_to(number)
-        })
-    }
-
-    /// Returns whether a row with a total's label really is a total. A sum that could be a counter
-    /// is accepted only if it is the row's only number and the label comes first.
-    fn is_labeled_total(&self, cells: &[Cell<'_>]) -> bool {
-        self.has_non_counter_sum(cells)
-            || (self.sums(cells).eq([true])
-                && !CellValue::from_cell(first_filled(cells)).is_typed())
-    }
-
-    /// Returns whether the row has a number, and no earlier row with a total's label was data. If
-    /// such rows were data before, then the last one is data too.
-    fn is_first_labeled_total(&self, cells: &[Cell<'_>]) -> bool {
-        self.kept_totals.count == 0 && self.sums(cells).next().is_some()
-    }
-
-    /// Returns whether the row holds nothing but sums, and leaves blank a first column that every
-    /// earlier row has filled.
-    fn is_unlabeled_total(&self, cells: &[Cell<'_>]) -> bool {
-        let Some(first) = self.profiles.iter().position(|profile| !profile.shapes.is_empty())
-        else {
-            return false;
-        };
-        cells.get(first).is_some_and(is_blank)
-            && self.profiles[first].count(|_| true) == self.row_count
-            && self.sums(cells).filter(|is_sum| *is_sum).count()
-                == cells.iter().filter(|cell| !is_blank(cell)).count()
     }
 
     /// Returns the column and the text of a row whose only value is a text, in a table with several
@@ -278,42 +212,17 @@ impl TableBody {
 
     /// Returns whether a text starts like a footnote, or is wordier than the values in its column.
     fn is_note(&self, column: usize, text: &str) -> bool {
-        let starts_with = |prefix: &&str| {
-            text.get(..prefix.len()).is_some_and(|head| head.eq_ignore_ascii_case(prefix))
-                && (text.contains(':') || !prefix.starts_with(char::is_alphabetic))
-        };
         let column_has = |shapes: &[ValueShape]| {
             let count = |profile: &ColumnProfile| profile.count(|shape| shapes.contains(&shape));
             self.profiles.get(column).map_or(0, count) > 0
         };
         let word_count = text.split(' ').count();
-        NOTE_PREFIXES.iter().any(starts_with)
+        starts_like_note(text)
             || (word_count > 4 && !column_has(&[ValueShape::Sentence]))
             || (word_count > 1 && !column_has(&[ValueShape::Words, ValueShape::Sentence]))
     }
 }
 
-fn first_filled<'a>(cells: &'a [Cell<'a>]) -> &'a Cell<'a> {
+pub(super) fn first_filled<'a>(cells: &'a [Cell<'a>]) -> &'a Cell<'a> {
     cells.iter().find(|cell| !is_blank(cell)).unwrap_or(&Cell::Empty)
-}
-
-/// Returns the clearest total label in the first cells of the row.
-fn label(cells: &[Cell<'_>]) -> TotalLabel {
-    let is_one_of =
-        |words: &[&str], text: &str| words.iter().any(|word| word.eq_ignore_ascii_case(text));
-    let mut found = TotalLabel::None;
-    for cell in cells.iter().filter(|cell| !is_blank(cell)).take(LABEL_CELLS) {
-        let Cell::Text(text) = cell else { continue };
-        let text = trimmed(text).trim_end_matches([':', ' ']);
-        if text.len() > 60 || text.bytes().all(|byte| byte < b'A') {
-            continue;
-        }
-        if is_one_of(TOTAL_WORDS, text) || is_one_of(SUMMARY_LABELS, text) {
-            return TotalLabel::Whole;
-        }
-        if text.contains(' ') && text.split(' ').any(|word| is_one_of(TOTAL_WORDS, word)) {
-            found = TotalLabel::Partial;
-        }
-    }
-    found
 }

@@ -15,7 +15,11 @@ pub(super) enum Conversion {
         unit: Unit,
         is_whole: bool,
     },
-    Date(DateOrder),
+    Date {
+        order: DateOrder,
+        /// The earliest year that a two-digit year can mean.
+        first_year: i16,
+    },
 }
 
 impl Conversion {
@@ -34,7 +38,7 @@ impl Conversion {
                     matches!(marks, Separators::Decimal(written) if written != mark);
                 (value_unit == unit || is_implied) && !has_other_mark
             }
-            (Self::Date(order), ValueShape::Date(spelling)) => spelling.fits[order as usize],
+            (Self::Date { order, .. }, ValueShape::Date(spelling)) => spelling.fits[order as usize],
             _ => false,
         }
     }
@@ -60,9 +64,9 @@ impl Conversion {
             (Self::Number { mark, .. }, CellValue::Number(number)) => {
                 write_json(&number.value(mark), out);
             }
-            (Self::Date(order), CellValue::Date(date)) => {
+            (Self::Date { order, first_year }, CellValue::Date(date)) => {
                 out.push(b'"');
-                date.write(order, out);
+                date.write(order, first_year, out);
                 out.push(b'"');
             }
             _ => write_text(cell, out),

@@ -2,14 +2,14 @@
 
 use super::conversion::Conversion;
 use super::evidence::{
-    is_boolean, is_date, is_identifier, is_mostly, is_number, majority_mark, majority_order,
-    mark_counts, marks, order_counts, unit,
+    has_false_months, is_boolean, is_date, is_identifier, is_mostly, is_number, majority_mark,
+    majority_order, mark_counts, marks, order_counts, unit,
 };
 use super::names;
 use super::profile::{ColumnProfile, ValueShape};
 use super::schema::ColumnType;
-use crate::values::{DateSpelling, FIRST_SHORT_YEAR, Separators};
-use crate::{Conventions, DateOrder, DecimalMark};
+use crate::values::{DateSpelling, Separators, Unit};
+use crate::{Conventions, DateOrder, DecimalMark, column_words};
 
 /// The range of spreadsheet serial dates from 1954 to 2064.
 const SERIAL_DAYS: std::ops::Range<f64> = 20_000.0..60_000.0;
@@ -74,8 +74,8 @@ impl DecisionContext {
             decision
         } else if is_mostly(profile, is_number) {
             self.decide_numbers(name, profile)
-        } else if is_mostly(profile, is_date) {
-            self.decide_dates(profile)
+        } else if is_mostly(profile, is_date) && !has_false_months(name, profile) {
+            self.decide_dates(name, profile)
         } else if is_boolean(profile) {
             ColumnDecision::new(ColumnType::Boolean, Conversion::Boolean)
         } else {
@@ -86,7 +86,7 @@ impl DecisionContext {
             profile.tally(|shape| shape != ValueShape::Missing && !conversion.fits(shape));
         if let Some(values) = mismatches.describe(self.row_noun) {
             let others = match conversion {
-                Conversion::Date(_) => "dates",
+                Conversion::Date { .. } => "dates",
                 Conversion::Boolean => "booleans",
                 _ => "numbers",
             };
@@ -108,10 +108,23 @@ impl DecisionContext {
         let decided = majority_mark(profile).or(self.conventions.decimal_mark);
         let commas =
             profile.count(|shape| marks(shape) == Some(Separators::Either(DecimalMark::Comma)));
-        let is_comma_likely = self.has_dotted_dates || (self.expects_commas && commas > 0);
+        let unit = unit(profile);
+        let is_continental = matches!(
+            unit.name(),
+            Some("€" | "EUR" | "kr" | "kr." | "DKK" | "NOK" | "SEK" | "zł" | "Kč" | "R$" | "₺")
+        );
+        // Prices have no three decimals, and `1.299` beside `89` is more likely a larger integer.
+        let is_money = matches!(unit, Unit::Currency(_))
+            || column_words::is_amount(name)
+            || column_words::is_price(name);
+        let has_integers = profile.count(|shape| marks(shape) == Some(Separators::None)) > 0;
+        let is_comma_likely = self.has_dotted_dates
+            || (self.expects_commas && (commas > 0 || is_money || has_integers))
+            || (is_continental && has_integers && commas == 0);
+        let is_evident = self.expects_commas && is_continental && commas == 0;
+        let decided = decided.or(is_evident.then_some(DecimalMark::Comma));
         let likely = if is_comma_likely { DecimalMark::Comma } else { DecimalMark::Point };
         let mark = decided.unwrap_or(likely);
-        let unit = unit(profile);
         let as_double = Conversion::Number { mark, unit, is_whole: false };
         let fractions = profile.count(|shape| match shape {
             ValueShape::Number { marks: Separators::Either(written), .. } if written != mark => {
@@ -160,7 +173,7 @@ impl DecisionContext {
 
     /// Chooses the order of a column of dates. The column stays text if the order cannot be
     /// determined.
-    fn decide_dates(&self, profile: &ColumnProfile) -> ColumnDecision {
+    fn decide_dates(&self, name: &str, profile: &ColumnProfile) -> ColumnDecision {
         let counts = order_counts(profile);
         let row_noun = self.row_noun;
         let is_best =
@@ -172,7 +185,9 @@ impl DecisionContext {
                 .tally(|shape| matches!(shape, ValueShape::Date(spelling) if is_wanted(spelling)))
         };
         let order = decided.unwrap_or(DateOrder::DayFirst);
-        let mut decision = ColumnDecision::new(ColumnType::Date, Conversion::Date(order));
+        let first_year = column_words::first_short_year(name);
+        let conversion = Conversion::Date { order, first_year };
+        let mut decision = ColumnDecision::new(ColumnType::Date, conversion);
         let order_name = ["day first", "month first", "year first"][order as usize];
         let is_mixed = tally_dates(|spelling| spelling.fits[..2] == [true, false]).count > 0
             && tally_dates(|spelling| spelling.fits[..2] == [false, true]).count > 0;
@@ -201,7 +216,7 @@ impl DecisionContext {
             }
         }
         if let Some(values) = tally_dates(|spelling| spelling.has_short_year).describe(row_noun) {
-            let years = format!("{FIRST_SHORT_YEAR} to {}", FIRST_SHORT_YEAR + 99);
+            let years = format!("{first_year} to {}", first_year + 99);
             let mut warning = format!(
                 "years of two digits are read as {years}: {values}; for others, write four digits"
             );

@@ -2,7 +2,7 @@
 
 use super::names;
 use super::profile::{ColumnProfile, ValueShape};
-use crate::values::{Separators, UNAMBIGUOUS_BOOLEAN_PAIRS, Unit};
+use crate::values::{Precision, Separators, UNAMBIGUOUS_BOOLEAN_PAIRS, Unit};
 use crate::{DateOrder, DecimalMark};
 
 pub(super) fn is_number(shape: ValueShape) -> bool {
@@ -58,6 +58,18 @@ pub(super) fn is_identifier(name: &str, profile: &ColumnProfile) -> bool {
     let codes = profile.count(|shape| shape == ValueShape::Code);
     let has_codes = codes > 1 && codes * 5 > profile.count(|_| true);
     !is_mostly(profile, is_date) && !is_quantity && (needs_exact_digits || has_codes)
+}
+
+/// Returns whether the column's dates only look like months. They may be seasons such as `2011-12`,
+/// or numbers of documents such as `2024-01` to `2024-57`.
+pub(super) fn has_false_months(name: &str, profile: &ColumnProfile) -> bool {
+    let count = |precision| {
+        profile
+            .count(|shape| matches!(shape, ValueShape::Date(date) if date.precision == precision))
+    };
+    let codes = profile.count(|shape| shape == ValueShape::Code);
+    let is_numbering = names::is_label(name) || name == "invoice" || codes > 0;
+    count(Precision::Day) == 0 && (count(Precision::Month) == 0 || is_numbering)
 }
 
 /// Returns whether the column holds booleans. `no` may be Norway and `F` may be a grade, so such

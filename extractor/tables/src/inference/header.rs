@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use std::mem::discriminant;
 
 use super::buffered_row::{BufferedRow, header_text};
-use super::names;
+use super::first_row::{self, FirstRow};
+use super::{names, titles};
 use crate::values::CellValue;
 use crate::{Cell, DecimalMark};
 
@@ -20,6 +21,8 @@ pub(super) const MAX_TITLE_ROWS: usize = 3;
 pub(super) struct HeaderLayout {
     /// The index of the header row, or `None` if the table has no header.
     pub(super) header: Option<usize>,
+    /// Whether the header could just as well be data.
+    pub(super) is_unclear: bool,
     pub(super) first_data: usize,
     /// The rows above the data that are skipped although they are more than a title or a comment.
     pub(super) skipped_above: Vec<usize>,
@@ -33,6 +36,8 @@ struct CandidateRow {
     is_after_gap: bool,
     /// Whether a space follows each separator, as it follows the commas in a sentence.
     is_spaced: bool,
+    /// Whether the row is a label and a value, such as `Year,2024`.
+    is_labeled_value: bool,
     texts: Vec<String>,
     values: Vec<CellValue>,
     /// The number of non-blank cells.
@@ -84,7 +89,11 @@ pub(super) fn find(buffered: &[BufferedRow]) -> HeaderLayout {
             rows[index].texts.clone()
         }
     });
-    HeaderLayout { header, first_data, skipped_above, headers: headers.unwrap_or_default() }
+    let is_unclear = header.is_some_and(|index| {
+        top.count_names_and_values(index) == (0, 0) && top.judge_words(index) == FirstRow::Unclear
+    });
+    let headers = headers.unwrap_or_default();
+    HeaderLayout { header, is_unclear, first_data, skipped_above, headers }
 }
 
 /// Combines a two-row header. A missing name is taken from the row above, and a repeated name is
@@ -145,6 +154,7 @@ impl TopRows {
             CandidateRow {
                 is_after_gap,
                 is_spaced,
+                is_labeled_value: filled == 2 && titles::has_title_form(&row.cells),
                 texts: row.cells.iter().map(header_text).collect(),
                 values,
                 filled,
@@ -228,22 +238,15 @@ impl TopRows {
         };
         let years = (0..self.typical.len()).filter(|column| is_year_above_others(*column)).count();
         if (names, values) == (0, 0) {
-            return !self.has_recurring_value(index);
+            return self.judge_words(index) != FirstRow::Data;
         }
         names >= values || (years == values && self.rows[index].filled > values)
     }
 
-    /// Returns whether one of the row's values recurs in its column. In a table of only text, this
-    /// shows that the first row is data.
-    fn has_recurring_value(&self, index: usize) -> bool {
-        let row_texts = &self.rows[index].texts;
-        let is_repeat = |row: &CandidateRow| {
-            row.texts.iter().zip(row_texts).all(|(left, right)| left.eq_ignore_ascii_case(right))
-        };
-        let others: Vec<_> = self.rows[index..].iter().filter(|row| !is_repeat(row)).collect();
-        row_texts.iter().enumerate().filter(|(_, text)| !text.is_empty()).any(|(column, text)| {
-            others.iter().filter(|row| row.texts.get(column) == Some(text)).count() > 2
-        })
+    /// Judges a row that has no values in typed columns by its words.
+    fn judge_words(&self, index: usize) -> FirstRow {
+        let below: Vec<_> = self.rows[index + 1..].iter().map(|row| row.texts.as_slice()).collect();
+        first_row::judge(&self.rows[index].texts, &below)
     }
 
     /// Returns whether row `next` is the header, and the rows from `start` up to it are only a
@@ -254,7 +257,9 @@ impl TopRows {
         if next + 1 == self.rows.len() || row.texts == above[0].texts || self.is_units_row(next) {
             return false;
         }
-        let is_label = |row: &CandidateRow| row.texts.iter().any(|text| text.ends_with(':'));
+        let is_label = |row: &CandidateRow| {
+            row.is_labeled_value || row.texts.iter().any(|text| text.ends_with(':'))
+        };
         let extra_columns = |other: &CandidateRow| {
             (0..row.values.len())
                 .filter(|index| row.has_value(*index) && !other.has_value(*index))

@@ -5,10 +5,12 @@ use std::collections::HashSet;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::column_words::{self, has_word};
+
 const MAX_NAME_CHARS: usize = 80;
 
 /// The names of the fields that xerj adds to every row.
-const RESERVED: [&str; 2] = ["ax_path", "ax_locator"];
+const RESERVED: [&str; 4] = ["ax_path", "ax_locator", "ax_sheet", "ax_table"];
 
 /// Returns a unique snake-case name for each header. A header without letters or digits is named
 /// after its position, and a duplicate gets a numeric suffix.
@@ -84,6 +86,23 @@ pub(super) fn is_common(header: &str) -> bool {
         description code date amount price qty quantity count value";
     let last = header.rsplit([' ', '_']).next().unwrap_or(header);
     WORDS.split(' ').any(|word| word.eq_ignore_ascii_case(last))
+}
+
+/// Returns whether a text is likely to be a column name in any of several languages.
+pub(super) fn is_known(text: &str) -> bool {
+    const WORDS: &str = "key label text word term question answer source target url link file path \
+        note notes comment comments author owner company state language tag tags first last from \
+        to who what where task subject message definition translation column field color colour \
+        username surname firstname lastname names mail vorname nachname stadt ort land abteilung \
+        beschreibung bezeichnung firma nom prénom ville pays nombre apellido ciudad país nome \
+        cognome città cidade naam stad имя фамилия город название 名前 氏名 姓名 名称";
+    let is_letter = text.len() == 1 && text.starts_with(char::is_lowercase);
+    let name = snake_case(text);
+    is_letter
+        || is_common(&name)
+        || has_word(&name, WORDS)
+        || column_words::is_label(&name)
+        || column_words::is_amount(&name)
 }
 
 /// Returns whether the name suggests codes that can start with a zero, such as postcodes. These are

@@ -1,14 +1,18 @@
 //! Accumulates statistics about the values of a column, in bounded memory.
 
 use super::outline::OutlineDetector;
+use super::running_sum::RunningSum;
 use crate::tally::Tally;
-use crate::values::{CellValue, DateSpelling, Number, Separators, Unit};
+use crate::values::{CellValue, DateSpelling, Number, Separators, Unit, trimmed};
 use crate::{Cell, DecimalMark};
 
 /// The number of values at the top of a column from which examples are taken.
 const SAMPLED_VALUES: u64 = 200;
 const MAX_SAMPLES: usize = 8;
 const MAX_SAMPLE_BYTES: usize = 80;
+
+/// The number of earlier totals from which an outer total can start.
+const MAX_MARKS: usize = 64;
 
 /// The features of a value that decide whether it fits a column's type. There are few distinct
 /// shapes, so a profile can count each of them.
@@ -54,18 +58,19 @@ pub(super) struct ColumnProfile {
     pub(super) outline: OutlineDetector,
     /// Whether a string starts with a digit, in a format that could have stored it as a number.
     pub(super) has_quoted_digits: bool,
-    /// The sum of the numbers with a decimal point and with a decimal comma. Both are kept, because
-    /// the decimal mark is not known yet.
-    sums: [f64; 2],
-    /// The value of `sums` at the most recent total row.
-    sums_at_last_total: [f64; 2],
-    count: u64,
+    pub(super) sum: RunningSum,
+    /// The latest short text, which names the group of rows that a subtotal belongs to.
+    pub(super) last_text: String,
+    /// The value of `sum` at each of the most recent total rows.
+    marks: Vec<RunningSum>,
 }
 
 impl ColumnProfile {
-    pub(super) fn add(&mut self, row: u64, cell: &Cell<'_>) {
+    /// Adds a cell, and returns whether it is the sum of all the numbers before it.
+    pub(super) fn add(&mut self, row: u64, cell: &Cell<'_>) -> bool {
         let value = CellValue::from_cell(cell);
-        let Some(shape) = ValueShape::from_value(value) else { return };
+        let Some(shape) = ValueShape::from_value(value) else { return false };
+        let mut is_sum = false;
         let known = self.shapes.iter().position(|(known, _)| *known == shape);
         let position = known.unwrap_or_else(|| {
             self.shapes.push((shape, Tally::default()));
@@ -74,18 +79,47 @@ impl ColumnProfile {
         self.shapes[position].1.add(row, cell);
         if let CellValue::Number(number) = value {
             self.outline.add(cell);
-            let [point, comma] = possible_values(number);
-            self.sums = [self.sums[0] + point, self.sums[1] + comma];
+            is_sum = self.sum.is_distinctly(number);
+            self.sum.add(number);
+            let point = number.value(DecimalMark::Point);
             let (min, max) = self.range.unwrap_or((point, point));
             self.range = Some((min.min(point), max.max(point)));
+        } else if let Cell::Text(text) = cell {
+            self.last_text.clear();
+            self.last_text.push_str(trimmed(&text[..text.floor_char_boundary(MAX_SAMPLE_BYTES)]));
         }
-        self.count += 1;
-        if self.count <= SAMPLED_VALUES
+        self.sum.value_count += 1;
+        if self.sum.value_count <= SAMPLED_VALUES
             && self.samples.len() < MAX_SAMPLES
             && !matches!(cell, Cell::Text(text) if text.len() > MAX_SAMPLE_BYTES)
             && !self.samples.iter().any(|sample| sample == cell)
         {
             self.samples.push(cell.to_static());
+        }
+        is_sum
+    }
+
+    /// Takes back a cell that was added. The range of the numbers is not narrowed again.
+    pub(super) fn remove(&mut self, cell: &Cell<'_>) {
+        let value = CellValue::from_cell(cell);
+        let Some(shape) = ValueShape::from_value(value) else { return };
+        self.shapes.retain_mut(|(known, tally)| {
+            tally.count -= u64::from(*known == shape);
+            tally.count > 0
+        });
+        if let CellValue::Number(number) = value {
+            self.sum = self.sum.without(number);
+        }
+        self.sum.value_count -= 1;
+        self.samples.retain(|sample| sample != cell);
+    }
+
+    /// Takes a removed number out of the marks that were set after it. `added` is the sum just
+    /// after the number was added.
+    pub(super) fn remove_from_marks(&mut self, number: Number, added: RunningSum) {
+        for mark in self.marks.iter_mut().filter(|mark| mark.value_count >= added.value_count) {
+            *mark = mark.without(number);
+            mark.value_count -= 1;
         }
     }
 
@@ -102,30 +136,24 @@ impl ColumnProfile {
     }
 
     /// Returns whether `number` is the sum of all the numbers so far, or of those since the last
-    /// total.
-    pub(super) fn adds_up_to(&self, number: Number) -> bool {
-        let sums = self.sums.into_iter().zip(self.sums_at_last_total);
-        possible_values(number).into_iter().zip(sums).any(|(total, (sum, earlier))| {
-            // The tolerance allows for amounts that were added up before they were rounded to
-            // cents.
-            let tolerance = total.abs() * 1e-9 + if total.abs() > 10.0 { 0.011 } else { 0.0 };
-            total != 0.0 && [sum, sum - earlier].iter().any(|sum| (sum - total).abs() <= tolerance)
-        })
+    /// total. An outer total can also start at an earlier total.
+    pub(super) fn adds_up_to(&self, number: Number, is_outer: bool) -> bool {
+        let mut marks = self.marks.iter().rev().take(if is_outer { MAX_MARKS } else { 1 });
+        self.sum.equals(number) || marks.any(|mark| self.sum.since(*mark).equals(number))
     }
 
     /// Returns whether the numbers so far are consecutive, and `number` is the next one.
     pub(super) fn counts_up_to(&self, number: Number) -> bool {
         let next = number.value(DecimalMark::Point);
-        self.range.is_some_and(|(min, max)| max + 1.0 == next && min + self.count as f64 == next)
+        let count = self.sum.value_count as f64;
+        self.range.is_some_and(|(min, max)| max + 1.0 == next && min + count == next)
     }
 
     /// Records a total row, so that the next subtotal is checked against the rows below it.
     pub(super) fn mark_total(&mut self) {
-        self.sums_at_last_total = self.sums;
+        if self.marks.len() == MAX_MARKS {
+            self.marks.remove(0);
+        }
+        self.marks.push(self.sum);
     }
-}
-
-/// Returns the value of the number with a decimal point and with a decimal comma.
-fn possible_values(number: Number) -> [f64; 2] {
-    [DecimalMark::Point, DecimalMark::Comma].map(|mark| number.value(mark))
 }

@@ -21,10 +21,14 @@ pub struct Survey {
 pub struct Table {
     /// The name of the sheet, which is empty if the format has no sheet names.
     pub sheet: String,
+    /// The title over the table, such as `2024`. It is empty if there is none.
+    pub title: String,
     /// The columns, in the order in which the file has them.
     pub columns: Vec<Column>,
     /// The number of data rows.
     pub row_count: u64,
+    /// The doubts that could make a count or a sum wrong, and that concern no single column.
+    pub remarks: Vec<String>,
 }
 
 /// One column of a table, which becomes a field of each row.

@@ -2,6 +2,7 @@
 
 use super::buffered_row::header_text;
 use super::header::MAX_TITLE_ROWS;
+use super::titles::{has_title_form, is_year};
 use crate::Cell;
 use crate::values::{CellValue, is_blank};
 
@@ -10,6 +11,17 @@ const PLACEHOLDERS: &[&str] = &["unknown", "tbd", "tba", "pending", "missing", "
 
 /// The number of rows that are examined to learn which columns hold typed values.
 const SAMPLED_ROWS: usize = 200;
+
+/// What a row may mean for the division of a sheet into tables.
+pub(super) enum RowRole {
+    /// The row could be the title of the next table.
+    Title,
+    /// The row could be the header of a table with other columns.
+    NewHeader,
+    /// The row repeats the current header, below what could be a title.
+    RepeatedHeader,
+    Other,
+}
 
 /// Watches the rows of a table for the header of another table. It runs before the first table's
 /// own header has been chosen.
@@ -27,18 +39,28 @@ pub(super) struct StackedTableDetector {
 }
 
 impl StackedTableDetector {
-    /// Examines the next non-blank row, and returns whether it could be the header of a new table.
-    pub(super) fn add(&mut self, number: u64, cells: &[Cell<'_>]) -> bool {
+    /// Examines the next non-blank row. `is_below_title` is whether the previous one could be a
+    /// title.
+    pub(super) fn add(&mut self, number: u64, cells: &[Cell<'_>], is_below_title: bool) -> RowRole {
         self.has_gap |= number > self.last_number.saturating_add(1);
         self.last_number = number;
-        if cells.iter().filter(|cell| !is_blank(cell)).nth(1).is_none() {
-            return false;
+        if self.sampled_rows > 1 && has_title_form(cells) && !self.is_lone_amount(cells) {
+            return RowRole::Title;
         }
-        if std::mem::take(&mut self.has_gap) && self.is_new_header(cells) {
-            return true;
+        let is_lone = cells.iter().filter(|cell| !is_blank(cell)).nth(1).is_none();
+        if is_lone || (self.headers.is_empty() && has_title_form(cells)) {
+            return RowRole::Other;
+        }
+        let is_set_apart = std::mem::take(&mut self.has_gap) || is_below_title;
+        if is_below_title && self.is_repeat(cells, |_| false) {
+            return RowRole::RepeatedHeader;
+        }
+        if is_set_apart && self.is_new_header(cells) {
+            return RowRole::NewHeader;
         }
         if self.sampled_rows < SAMPLED_ROWS {
-            if self.headers.len() <= MAX_TITLE_ROWS && are_names(cells) {
+            let is_first_header = self.headers.is_empty() && are_names_and_periods(cells);
+            if is_first_header || (self.headers.len() <= MAX_TITLE_ROWS && are_names(cells)) {
                 self.headers.push(cells.iter().map(header_text).collect());
             }
             if !self.headers.is_empty() {
@@ -49,16 +71,36 @@ impl StackedTableDetector {
                 }
             }
         }
-        false
+        RowRole::Other
+    }
+
+    /// Returns whether the row's only value is a number to the right of the first column. That is
+    /// more likely a total than a year.
+    fn is_lone_amount(&self, cells: &[Cell<'_>]) -> bool {
+        let first_column =
+            self.headers.iter().take(1).flatten().take_while(|name| name.is_empty()).count();
+        let column = cells.iter().take_while(|cell| is_blank(cell)).count();
+        column > first_column && cells.get(column).is_some_and(is_year)
+    }
+
+    /// Returns whether the row repeats a header, apart from the cells that `may_differ` accepts.
+    fn is_repeat(&self, cells: &[Cell<'_>], may_differ: fn(&Cell<'_>) -> bool) -> bool {
+        self.headers.iter().any(|header| {
+            header.iter().zip(cells).all(|(name, cell)| {
+                name.eq_ignore_ascii_case(&header_text(cell))
+                    || (may_differ(cell) && may_differ(&Cell::Text(name.into())))
+            })
+        })
     }
 
     fn is_new_header(&self, cells: &[Cell<'_>]) -> bool {
-        let is_repeat = |header: &Vec<String>| {
-            header
-                .iter()
-                .zip(cells)
-                .all(|(name, cell)| name.eq_ignore_ascii_case(&header_text(cell)))
-        };
+        if self.sampled_rows < 2 || self.is_repeat(cells, |_| false) {
+            return false;
+        }
+        // `Region,2024` is a new header below `Region,2023`.
+        if are_names_and_periods(cells) && self.is_repeat(cells, is_period) {
+            return true;
+        }
         let is_typed = |count: &usize| count * 2 > self.sampled_rows;
         // A data row whose numbers are missing leaves the typed columns blank, unlike a header.
         let fills_typed_column = || {
@@ -67,10 +109,9 @@ impl StackedTableDetector {
                 .zip(cells)
                 .any(|(count, cell)| is_typed(count) && !is_blank(cell))
         };
-        self.sampled_rows > MAX_TITLE_ROWS
+        self.sampled_rows > 2
             && self.typed_counts.iter().any(is_typed)
             && are_names(cells)
-            && !self.headers.iter().any(is_repeat)
             && (cells.len() > self.typed_counts.len() || fills_typed_column())
     }
 }
@@ -82,6 +123,16 @@ pub(super) fn is_data_below(header: &[Cell<'_>], cells: &[Cell<'_>]) -> bool {
         .iter()
         .zip(cells)
         .any(|(name, cell)| !is_blank(name) && CellValue::from_cell(cell).is_typed())
+}
+
+pub(super) fn is_period(cell: &Cell<'_>) -> bool {
+    is_year(cell) || matches!(CellValue::from_cell(cell), CellValue::Date(_))
+}
+
+/// Returns whether the row has a name, and otherwise only names, years and dates.
+fn are_names_and_periods(cells: &[Cell<'_>]) -> bool {
+    let mut others = cells.iter().filter(|cell| !is_blank(cell) && !is_period(cell)).peekable();
+    others.peek().is_some() && others.all(|cell| are_names(std::slice::from_ref(cell)))
 }
 
 /// Returns whether every non-blank cell could be a column name.

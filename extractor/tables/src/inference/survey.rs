@@ -1,17 +1,15 @@
-//! Implements the first pass, which finds each table's header and data rows, and plans how its
-//! columns are converted.
+//! Implements the first pass, which divides each sheet into tables and collects their descriptions.
+
+use std::ops::Range;
 
 use xerj_input::Result;
 
-use super::body::TableBody;
-use super::buffered_row::{BufferedRow, header_text};
-use super::conversion::write_json;
-use super::decision::{ColumnDecision, DecisionContext};
-use super::plan::{FieldPlan, TablePlan};
-use super::profile::{ColumnProfile, ValueShape};
-use super::schema::{Column, Survey, Table};
-use super::stacked_tables::{self, StackedTableDetector};
-use super::{header, names};
+use super::buffered_row::BufferedRow;
+use super::lane::Lane;
+use super::schema::Survey;
+use super::side_by_side;
+use super::table_state::{FinishedTable, SheetContext, TableState};
+use crate::sink::CellDoubt;
 use crate::tally::Tally;
 use crate::values::is_blank;
 use crate::{Cell, CellSink, Conventions, MAX_COLUMNS, Sheet};
@@ -19,157 +17,202 @@ use crate::{Cell, CellSink, Conventions, MAX_COLUMNS, Sheet};
 /// The maximum number of tables in one file.
 const MAX_TABLES: usize = 256;
 
-/// The maximum number of non-blank rows that are buffered in order to find the header.
-const MAX_TOP_ROWS: usize = 60;
-/// The maximum size of the rows that are buffered in order to find the header.
-const MAX_TOP_BYTES: usize = 8 << 20;
+/// The number of tables from which blocks with the same header stay in one table. Their rows are
+/// then kept, and later sheets still have room.
+const MAX_SPLIT_TABLES: usize = 200;
 
-const MAX_EXAMPLES: usize = 3;
+/// The maximum number of non-blank rows that are buffered in order to find tables side by side.
+const MAX_SAMPLED_ROWS: usize = 1000;
+const MAX_SAMPLED_BYTES: usize = 8 << 20;
+
+/// The maximum number of doubts about cells that are remembered for one sheet.
+const MAX_CELL_DOUBTS: usize = 10_000;
 
 /// The maximum number of remarks about one file. The note that is stored for a file has no space
 /// for more.
 const MAX_REMARKS: usize = 100;
 
+/// The maximum number of a reader's doubts that are repeated for each table of a sheet.
+const MAX_SHEET_DOUBTS: usize = 5;
+
 /// The sink that builds a [`Survey`] from the rows of a file.
+#[derive(Default)]
 pub(super) struct Surveyor {
-    survey: Survey,
+    tables: Vec<FinishedTable>,
+    remarks: Vec<String>,
     conventions: Conventions,
     is_text: bool,
     /// The number of sheets that have started so far.
     sheet_count: usize,
-    /// The table that is being read.
-    sheet: Option<TableState>,
+    /// The sheet that is being read.
+    sheet: Option<SheetState>,
+    /// The doubts that were reported before the first sheet, and so concern every table.
+    file_doubts: Vec<String>,
     /// Whether the remark about exceeding [`MAX_TABLES`] has been added.
     has_reported_limit: bool,
 }
 
-/// The state of the first pass for one table.
+/// The state of the first pass for one sheet.
 #[derive(Default)]
-struct TableState {
+struct SheetState {
     name: String,
-    headers: Vec<String>,
-    /// The first rows, which are buffered until the header has been found among them.
-    top_rows: Vec<BufferedRow>,
-    /// The rows below the header. This is `None` until the header has been found.
-    body: Option<TableBody>,
-    /// The detector of a second table below this one. This is `None` if the format declares the
-    /// columns.
-    stacked_detector: Option<StackedTableDetector>,
-    /// A row that becomes the header of a new table if a data row follows it directly.
-    next_header: Option<BufferedRow>,
-    /// This table's header, if another table is above it on the same sheet.
-    stacked_header: Tally,
+    /// The first rows, which are buffered until the lanes have been found among them.
+    sampled_rows: Vec<BufferedRow>,
+    sampled_bytes: usize,
+    lanes: Vec<Lane>,
     rows_seen: u64,
-    /// The position of the first data row.
-    first_position: u64,
     expects_decimal_commas: bool,
-    /// The rows above the data that were skipped, although they are not titles or comments.
-    above: Tally,
-    /// The first data row, if no header was found.
-    headerless_start: Tally,
     /// The rows that have a value past the column limit.
     too_wide: Tally,
+    doubts: Vec<String>,
+    cell_doubts: Vec<CellDoubt>,
 }
 
 impl Surveyor {
     pub(super) fn new(conventions: Conventions, is_text: bool) -> Self {
-        let survey = Survey::default();
-        Self {
-            survey,
-            conventions,
-            is_text,
-            sheet_count: 0,
-            sheet: None,
-            has_reported_limit: false,
-        }
+        Self { conventions, is_text, ..Self::default() }
     }
 
     pub(super) fn finish(mut self) -> Survey {
-        self.end_table();
-        self.survey
+        self.end_sheet();
+        // The second pass reads one lane at a time, and must produce the tables in their order.
+        self.tables.sort_by_key(|finished| finished.plan.lane);
+        let parts = self.tables.into_iter().map(|finished| (finished.table, finished.plan));
+        let (tables, plans) = parts.unzip();
+        Survey { tables, remarks: self.remarks, plans }
     }
 
-    /// Ends the current table, and starts a new one with this header on the same sheet.
-    fn start_stacked_table(&mut self, header: &BufferedRow) {
-        let Some(above) = &mut self.sheet else { return };
-        above.rows_seen = header.position;
-        let mut sheet = TableState {
-            name: above.name.clone(),
-            stacked_detector: Some(StackedTableDetector::default()),
-            rows_seen: header.position,
-            expects_decimal_commas: above.expects_decimal_commas,
-            ..TableState::default()
-        };
-        self.end_table();
-        if self.can_add_table(&header.text()) {
-            sheet.stacked_header.add(header.number, header.text());
-            sheet.add(header.number, &header.cells);
-            self.sheet = Some(sheet);
-        }
+    fn row_noun(&self) -> &'static str {
+        if self.is_text { "line" } else { "row" }
     }
 
     /// Returns whether the file may have another table. The first table past the limit is named in
     /// a remark.
     fn can_add_table(&mut self, name: &str) -> bool {
-        let can_add_table = self.survey.tables.len() < MAX_TABLES;
+        let can_add_table = self.tables.len() < MAX_TABLES;
         if !can_add_table && !std::mem::replace(&mut self.has_reported_limit, true) {
             let remark =
                 format!("tables past the first {MAX_TABLES} are text only, from `{name:.100}` on");
-            self.survey.remarks.insert(0, remark);
+            self.remarks.insert(0, remark);
         }
         can_add_table
     }
 
-    /// Ends the current table, and adds its columns, its plan and its remarks to the survey.
-    fn end_table(&mut self) {
-        let Some(mut sheet) = self.sheet.take() else { return };
-        if let Some(row) = sheet.next_header.take() {
-            sheet.add_to_table(row.position, row.number, &row.cells);
+    /// Finds the lanes of the current sheet, and passes them the sampled rows.
+    fn start_lanes(&mut self) {
+        let Some(sheet) = self.sheet.as_mut().filter(|sheet| sheet.lanes.is_empty()) else {
+            return;
+        };
+        let rows = std::mem::take(&mut sheet.sampled_rows);
+        sheet.lanes = side_by_side::lanes(&rows).into_iter().map(Lane::new).collect();
+        rows.iter().for_each(|row| self.add_to_lanes(row.position, row.number, &row.cells));
+    }
+
+    fn add_to_lanes(&mut self, position: u64, number: u64, cells: &[Cell<'_>]) {
+        let can_split = self.tables.len() < MAX_SPLIT_TABLES;
+        let mut index = 0;
+        while let Some(lane) = self.sheet.as_mut().and_then(|sheet| sheet.lanes.get_mut(index)) {
+            if let Some(ended) = lane.add(position, number, cells, can_split) {
+                let columns = lane.columns.clone();
+                self.end_table(*ended, index, columns);
+            }
+            index += 1;
         }
-        let mut body = sheet.body.take().unwrap_or_else(|| sheet.start_body());
-        body.finish();
-        let row_noun = if self.is_text { "line" } else { "row" };
-        let mut remarks = sheet.remarks(&body, row_noun);
-        if body.row_count > 0 && !sheet.is_prose(&body) {
-            let (columns, fields) =
-                sheet.columns(&mut body, self.conventions, row_noun, &mut remarks);
-            let TableBody { row_count, skipped_rows, .. } = body;
-            self.survey.tables.push(Table { sheet: sheet.name.clone(), columns, row_count });
-            let positions = sheet.first_position..sheet.rows_seen;
-            self.survey.plans.push(TablePlan {
-                sheet: self.sheet_count,
-                positions,
-                skipped_rows,
-                fields,
-            });
+    }
+
+    /// Adds a table of the current sheet to the survey, with its remarks.
+    fn end_table(&mut self, table: TableState, lane: usize, columns: Range<usize>) {
+        let Some(sheet) = &self.sheet else { return };
+        let name = sheet.name.clone();
+        let context = SheetContext {
+            name: &name,
+            index: self.sheet_count,
+            conventions: self.conventions,
+            expects_decimal_commas: sheet.expects_decimal_commas,
+            row_noun: self.row_noun(),
+        };
+        let mut remarks = Vec::new();
+        if let Some(mut finished) = table.finish(columns, context, &mut remarks) {
+            add_cell_doubts(&mut finished, &sheet.cell_doubts, &mut remarks);
+            let first_column = finished.table.columns.first().map_or("", |first| &first.header);
+            if !self.can_add_table(first_column) {
+                return;
+            }
+            if lane > 0 {
+                remarks
+                    .insert(0, format!("a new table starts beside another, at `{first_column}`"));
+            }
+            finished.plan.lane = lane;
+            self.tables.push(finished);
         }
-        let remaining = MAX_REMARKS.saturating_sub(self.survey.remarks.len());
-        let with_sheet_name = |remark| match sheet.name.as_str() {
+        self.add_remarks(&name, remarks);
+    }
+
+    fn end_sheet(&mut self) {
+        self.start_lanes();
+        let Some(sheet) = &mut self.sheet else { return };
+        for (index, lane) in std::mem::take(&mut sheet.lanes).into_iter().enumerate() {
+            let columns = lane.columns.clone();
+            self.end_table(lane.finish(), index, columns);
+        }
+        let Some(sheet) = self.sheet.take() else { return };
+        let too_wide = sheet.too_wide.describe(self.row_noun());
+        let describe =
+            |cells| format!("columns past the first {MAX_COLUMNS} are text only: {cells}");
+        self.add_remarks(&sheet.name, too_wide.map(describe));
+        for finished in &mut self.tables {
+            if finished.plan.sheet == self.sheet_count {
+                finished
+                    .table
+                    .remarks
+                    .extend(self.file_doubts.iter().chain(&sheet.doubts).cloned());
+            }
+        }
+    }
+
+    fn add_remarks(&mut self, sheet: &str, remarks: impl IntoIterator<Item = String>) {
+        let remaining = MAX_REMARKS.saturating_sub(self.remarks.len());
+        let with_sheet_name = |remark| match sheet {
             "" => remark,
             name => format!("in `{name}`, {remark}"),
         };
-        self.survey.remarks.extend(remarks.into_iter().take(remaining).map(with_sheet_name));
+        self.remarks.extend(remarks.into_iter().take(remaining).map(with_sheet_name));
+    }
+}
+
+/// Adds to each column's remark the first doubt about one of its cells.
+fn add_cell_doubts(finished: &mut FinishedTable, doubts: &[CellDoubt], remarks: &mut Vec<String>) {
+    let FinishedTable { table, plan, numbers } = finished;
+    for (column, field) in table.columns.iter_mut().zip(&plan.fields) {
+        let is_in_column = |doubt: &&CellDoubt| {
+            doubt.column == plan.columns.start + field.position && numbers.contains(&doubt.row)
+        };
+        if let Some(CellDoubt { message, .. }) = doubts.iter().find(is_in_column) {
+            remarks.push(format!("column `{}`: {message}", column.name));
+            let separator = if column.remark.is_empty() { "" } else { "; " };
+            column.remark = format!("{message}{separator}{}", column.remark);
+        }
     }
 }
 
 impl CellSink for Surveyor {
     fn start_sheet(&mut self, Sheet { name, columns }: Sheet<'_>) -> Result<()> {
-        self.end_table();
+        self.end_sheet();
         self.sheet_count += 1;
         if self.can_add_table(name) {
-            let headers = columns.into_iter().flatten().take(MAX_COLUMNS).cloned().collect();
-            let name = name.to_owned();
-            let body = columns.map(|_| TableBody::default());
-            let stacked_detector = columns.is_none().then(StackedTableDetector::default);
-            self.sheet =
-                Some(TableState { name, headers, body, stacked_detector, ..TableState::default() });
+            let declared_lane = columns.map(|names| {
+                let headers = names.iter().take(MAX_COLUMNS).cloned().collect();
+                Lane::with_table(0..MAX_COLUMNS, TableState::with_columns(headers))
+            });
+            let lanes = declared_lane.into_iter().collect();
+            self.sheet = Some(SheetState { name: name.to_owned(), lanes, ..SheetState::default() });
         }
         Ok(())
     }
 
     fn add_column(&mut self, name: &str) {
-        if let Some(sheet) = &mut self.sheet {
-            sheet.headers.push(name.to_owned());
+        if let Some(lane) = self.sheet.as_mut().and_then(|sheet| sheet.lanes.first_mut()) {
+            lane.table.headers.push(name.to_owned());
         }
     }
 
@@ -180,182 +223,53 @@ impl CellSink for Surveyor {
     }
 
     fn add_row(&mut self, number: u64, cells: &[Cell<'_>]) -> Result<()> {
-        if let Some(sheet) = &mut self.sheet
-            && let Some(row) = sheet.next_header.take()
-        {
-            let is_adjacent = number == row.number.saturating_add(1);
-            if is_adjacent && stacked_tables::is_data_below(&row.cells, cells) {
-                self.start_stacked_table(&row);
-            } else {
-                sheet.add_to_table(row.position, row.number, &row.cells);
-            }
+        let Some(sheet) = &mut self.sheet else { return Ok(()) };
+        let position = sheet.rows_seen;
+        sheet.rows_seen += 1;
+        let (cells, beyond) = cells.split_at(cells.len().min(MAX_COLUMNS));
+        if let Some(cell) = beyond.iter().find(|cell| !is_blank(cell)) {
+            sheet.too_wide.add(number, cell);
         }
-        if let Some(sheet) = &mut self.sheet {
-            sheet.add(number, cells);
+        if !sheet.lanes.is_empty() {
+            self.add_to_lanes(position, number, cells);
+        } else if !cells.iter().all(is_blank) {
+            let row = BufferedRow::new(position, number, cells);
+            sheet.sampled_bytes += row.bytes() + size_of_val(cells);
+            sheet.sampled_rows.push(row);
+            if sheet.sampled_rows.len() == MAX_SAMPLED_ROWS
+                || sheet.sampled_bytes > MAX_SAMPLED_BYTES
+            {
+                self.start_lanes();
+            }
         }
         Ok(())
     }
 
     fn report_omission(&mut self, reason: String) {
-        // For a binary format, `TableFormat::lines` already reports the omissions.
+        // For a binary format, `TableFormat::lines` already reports the omissions. What a text
+        // format omits is always rows or values.
         if self.is_text {
-            self.survey.remarks.push(reason);
-        }
-    }
-}
-
-impl TableState {
-    fn add(&mut self, number: u64, cells: &[Cell<'_>]) {
-        let position = self.rows_seen;
-        self.rows_seen += 1;
-        let (cells, beyond) = cells.split_at(cells.len().min(MAX_COLUMNS));
-        if let Some(cell) = beyond.iter().find(|cell| !is_blank(cell)) {
-            self.too_wide.add(number, cell);
-        }
-        if cells.iter().all(is_blank) {
-            return;
-        }
-        let may_be_header =
-            self.stacked_detector.as_mut().is_some_and(|detector| detector.add(number, cells));
-        if may_be_header {
-            self.next_header = Some(BufferedRow::new(position, number, cells));
-        } else {
-            self.add_to_table(position, number, cells);
+            self.report_doubt(&reason);
+            self.remarks.push(reason);
         }
     }
 
-    /// Adds a row to the body, or buffers it if the header has not been found yet.
-    fn add_to_table(&mut self, position: u64, number: u64, cells: &[Cell<'_>]) {
-        if let Some(body) = &mut self.body {
-            return body.add(position, number, cells);
+    fn report_doubt(&mut self, reason: &str) {
+        let doubts = match &mut self.sheet {
+            Some(sheet) => &mut sheet.doubts,
+            None => &mut self.file_doubts,
+        };
+        if doubts.len() < MAX_SHEET_DOUBTS {
+            doubts.push(reason.to_owned());
         }
-        self.top_rows.push(BufferedRow::new(position, number, cells));
-        if self.top_rows.len() == MAX_TOP_ROWS
-            || self.top_rows.iter().map(BufferedRow::bytes).sum::<usize>() > MAX_TOP_BYTES
+    }
+
+    fn report_cell_doubt(&mut self, doubt: CellDoubt) {
+        if let Some(sheet) = &mut self.sheet
+            && sheet.cell_doubts.len() < MAX_CELL_DOUBTS
         {
-            self.body = Some(self.start_body());
+            sheet.cell_doubts.push(doubt);
         }
-    }
-
-    /// Finds the header among the buffered rows, and creates the body from the rows below it.
-    fn start_body(&mut self) -> TableBody {
-        let top_rows = std::mem::take(&mut self.top_rows);
-        let layout = header::find(&top_rows);
-        for row in layout.skipped_above.iter().map(|index| &top_rows[*index]) {
-            self.above.add(row.number, row.text());
-        }
-        let data = &top_rows[layout.first_data..];
-        if let (None, Some(first)) = (layout.header, data.first()) {
-            self.headerless_start.add(first.number, first.text());
-        }
-        self.headers = layout.headers;
-        self.first_position = data.first().map_or(self.rows_seen, |first| first.position);
-        let written = layout.header.into_iter().flat_map(|index| &top_rows[index].cells);
-        let mut body = TableBody::free_form(written.map(header_text).collect());
-        data.iter().for_each(|row| body.add(row.position, row.number, &row.cells));
-        body
-    }
-
-    /// Returns whether this is a worksheet of notes: a short single column of text whose first line
-    /// is a phrase rather than a column name.
-    fn is_prose(&self, body: &TableBody) -> bool {
-        let is_words = |shape| matches!(shape, ValueShape::Words | ValueShape::Sentence);
-        let mut headers = self.headers.iter().filter(|header| !header.is_empty());
-        let counts =
-            body.profiles.iter().map(|profile| (profile.count(is_words), profile.count(|_| true)));
-        !self.name.is_empty()
-            && body.row_count < MAX_TOP_ROWS as u64
-            && headers.next().is_some_and(|first| first.split(' ').count() > 2)
-            && headers.next().is_none()
-            && counts.filter(|(_, total)| *total > 0).eq([(body.row_count, body.row_count)])
-    }
-
-    /// Returns the remarks about the table's layout.
-    fn remarks(&self, body: &TableBody, row_noun: &str) -> Vec<String> {
-        let too_wide = format!("columns past the first {MAX_COLUMNS} are text only");
-        let remarks = [
-            (&self.too_wide, too_wide.as_str(), ""),
-            (&self.stacked_header, "a new table starts below an empty row, at", ""),
-            (&self.above, "text above the data is not a row", ""),
-            (
-                &self.headerless_start,
-                "no header is found, and the data starts with",
-                "; add one to name the columns",
-            ),
-            (&body.totals, "totals are not rows, so that sums count nothing twice", ""),
-            (&body.notes, "notes among or below the data are not rows", ""),
-            (
-                &body.kept_totals,
-                "a line labelled as a total that is not the sum of the rows above is a row",
-                "; filter it out if sums would count it twice",
-            ),
-        ];
-        let format_remark = |(tally, message, remedy): (&Tally, &str, &str)| {
-            Some(format!("{message}: {}{remedy}", tally.describe(row_noun)?))
-        };
-        remarks.into_iter().filter_map(format_remark).collect()
-    }
-
-    /// Decides the type of each column, and appends any warnings to `remarks`.
-    fn columns(
-        &self,
-        body: &mut TableBody,
-        settings: Conventions,
-        row_noun: &'static str,
-        remarks: &mut Vec<String>,
-    ) -> (Vec<Column>, Vec<FieldPlan>) {
-        body.profiles
-            .resize_with(body.profiles.len().max(self.headers.len()), ColumnProfile::default);
-        let header = |index: usize| self.headers.get(index).map_or("", String::as_str);
-        let is_used =
-            |index: &usize| !header(*index).is_empty() || !body.profiles[*index].shapes.is_empty();
-        let used: Vec<usize> = (0..body.profiles.len()).filter(is_used).collect();
-        let names = names::unique(used.iter().map(|index| header(*index)));
-        let profiles = used.iter().map(|index| &body.profiles[*index]);
-
-        let context = DecisionContext::new(
-            names.iter().zip(profiles),
-            settings,
-            self.expects_decimal_commas,
-            row_noun,
-        );
-        // The first column is exempt, because it is often an index without a name.
-        let lacks_name = |index| {
-            !self.headers.is_empty() && header(index).is_empty() && used.first() != Some(&index)
-        };
-        let column = |(position, name): (usize, String)| {
-            let profile = &body.profiles[position];
-            let ColumnDecision { kind, conversion, mut warnings, notes } =
-                context.decide(&name, profile);
-            if lacks_name(position)
-                && let Some(values) = profile.tally(|_| true).describe(row_noun)
-            {
-                warnings.push(format!(
-                    "it has no name in the header, but has {values}; name it, or if a \
-                     separator has split a value, put that value in quotes"
-                ));
-            }
-            remarks.extend(warnings.iter().map(|warning| format!("column `{name}`: {warning}")));
-            let mut examples = Vec::new();
-            for sample in &profile.samples {
-                let mut json = Vec::new();
-                conversion.write(sample, &mut json);
-                let json = String::from_utf8_lossy(&json).into_owned();
-                if examples.len() < MAX_EXAMPLES && !json.is_empty() && !examples.contains(&json) {
-                    examples.push(json);
-                }
-            }
-            let mut key = Vec::new();
-            write_json(&name, &mut key);
-            key.push(b':');
-            let header = header(position).to_owned();
-            let remark = [warnings, notes].concat().join("; ");
-            (
-                Column { name, header, kind, examples, remark },
-                FieldPlan { position, key, conversion },
-            )
-        };
-        used.iter().copied().zip(names).map(column).unzip()
     }
 }
 

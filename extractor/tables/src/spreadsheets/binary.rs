@@ -2,11 +2,14 @@
 
 use std::io::Cursor;
 
-use calamine::{Data, Reader, SheetType, Xls, XlsError, XlsOptions, Xlsb, XlsbError};
+use calamine::{Data, Dimensions, Reader, SheetType, Xls, XlsError, XlsOptions, Xlsb, XlsbError};
 use xerj_input::{ContainerKind, Input, Package, Result, Unreadable};
 
+use super::binary_losses::Losses;
 use super::number_format::{self, Epoch, NumberFormat};
 use super::row_builder::RowBuilder;
+use crate::sink::CellDoubt;
+use crate::values::CellValue;
 use crate::{Cell, CellSink, TableFormat};
 
 pub(crate) const XLS: TableFormat = TableFormat {
@@ -45,6 +48,8 @@ fn read_xls(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     options.max_cells = MAX_XLS_CELLS;
     let bytes = input.read_all(MAX_XLS_BYTES)?;
     check_first_records(&bytes, sink)?;
+    let losses = Losses::of_xls(&bytes);
+    report_comments(losses, sink);
     let mut workbook =
         Xls::new_with_options(Cursor::new(bytes), options).map_err(convert_xls_error)?;
     let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
@@ -52,10 +57,14 @@ fn read_xls(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     for name in worksheet_names(workbook.sheets_metadata()) {
         let range = workbook.worksheet_range(&name).map_err(convert_xls_error)?;
         let (first_row, first_column) = range.start().unwrap_or_default();
+        let merges = workbook.merge_cells_by_sheet_name(&name).map_err(convert_xls_error)?;
         rows.with_sheet(&name, |rows| {
+            add_merges(&merges, rows);
             for (number, values) in (u64::from(first_row) + 1..).zip(range.rows()) {
                 for (column, value) in (first_column as usize..).zip(values) {
-                    rows.put(column, cell(value.clone(), epoch))?;
+                    let cell = cell(value.clone(), epoch);
+                    check_raised_digits(losses, number, column, &cell, rows);
+                    rows.put(column, cell)?;
                 }
                 rows.end_row(number, 1)?;
             }
@@ -79,11 +88,12 @@ fn check_first_records(file: &[u8], sink: &mut dyn CellSink) -> Result<()> {
     });
     match starts.max_by_key(|(version, _)| *version) {
         Some((_, next)) if next.starts_with(PASSWORD_RECORD) => return Err(Unreadable::Encrypted),
-        Some((5, _)) => sink.report_omission(
-            "it is from Excel 95, whose dates and numbers may be confused with each other; \
-             save it as XLSX"
-                .into(),
-        ),
+        Some((5, _)) => {
+            let reason = "it is from Excel 95, whose dates and numbers may be confused with each \
+                          other; save it as XLSX";
+            sink.report_doubt(reason);
+            sink.report_omission(reason.into());
+        }
         _ => {}
     }
     Ok(())
@@ -94,7 +104,10 @@ fn read_xlsb(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
         let is_streamed = part.contains("worksheets/") || part.contains("pivotcache/");
         !is_streamed && (part.ends_with(".bin") || part.ends_with(".rels"))
     };
-    Package::open(input)?.check_sizes(is_loaded_whole, MAX_XLSB_LOADED_BYTES)?;
+    let mut package = Package::open(input)?;
+    package.check_sizes(is_loaded_whole, MAX_XLSB_LOADED_BYTES)?;
+    let losses = Losses::of_xlsb(&mut package);
+    report_comments(losses, sink);
     let mut workbook = Xlsb::new(input.seekable()?).map_err(convert_xlsb_error)?;
     let epoch = if workbook.has_1904_epoch() { Epoch::Of1904 } else { Epoch::Of1900 };
     let names = worksheet_names(workbook.sheets_metadata());
@@ -103,8 +116,11 @@ fn read_xlsb(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     }
     let mut rows = RowBuilder::new(input, sink);
     for name in names {
+        // An error is ignored here, because reading the cells reports any damage to them.
+        let merges = workbook.merge_cells_by_sheet_name(&name).unwrap_or_default();
         let mut cells = workbook.worksheet_cells_reader(&name).map_err(convert_xlsb_error)?;
         rows.with_sheet(&name, |rows| {
+            add_merges(&merges, rows);
             let mut number = 0;
             while let Some(next) = cells.next_cell().map_err(convert_xlsb_error)? {
                 let (row, column) = next.get_position();
@@ -112,12 +128,47 @@ fn read_xlsb(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
                     rows.end_row(number, 1)?;
                     number = u64::from(row) + 1;
                 }
-                rows.put(column as usize, cell(next.get_value().clone().into(), epoch))?;
+                let cell = cell(next.get_value().clone().into(), epoch);
+                check_raised_digits(losses, number, column as usize, &cell, rows);
+                rows.put(column as usize, cell)?;
             }
             rows.end_row(number, 1)
         })?;
     }
     Ok(())
+}
+
+fn add_merges(merges: &[Dimensions], rows: &mut RowBuilder<'_>) {
+    for Dimensions { start: (first, column), end: (last, _) } in merges {
+        rows.merge_down(*column as usize, u64::from(*first) + 1, u64::from(*last) + 1);
+    }
+}
+
+fn report_comments(losses: Losses, sink: &mut dyn CellSink) {
+    if losses.has_comments {
+        sink.report_omission("the comments on cells are not read; put them in a column".into());
+    }
+}
+
+/// Reports a number that is stored as text in a workbook with raised text. Only text can be partly
+/// raised, so such a number may be a power or have a footnote mark.
+fn check_raised_digits(
+    losses: Losses,
+    row: u64,
+    column: usize,
+    cell: &Cell<'_>,
+    rows: &mut RowBuilder<'_>,
+) {
+    if losses.has_raised_font
+        && matches!(cell, Cell::Text(text) if text.len() > 1)
+        && matches!(CellValue::from_cell(cell), CellValue::Number(_))
+    {
+        let message = format!(
+            "raised digits are read as ordinary ones, and `{cell}` (row {row}) may have some; \
+             save the file as XLSX"
+        );
+        rows.report_cell_doubt(CellDoubt { row, column, message });
+    }
 }
 
 fn worksheet_names(sheets: &[calamine::Sheet]) -> Vec<String> {

@@ -1,14 +1,20 @@
 //! Streams the cells of OpenDocument spreadsheets.
 
+use std::collections::HashMap;
+
 use jiff::{Span, SpanRelativeTo, Unit};
 use xerj_input::open_document::{self, collapse_whitespace, white_space};
 use xerj_input::{ContainerKind, Element, Input, Node, Package, Result, Unreadable, Xml};
 
 use super::number_format;
+use super::rich_text::{Position, RichText};
 use super::row_builder::{RowBuilder, check_cell_size};
 use crate::{Cell, CellSink, TableFormat};
 
 pub(crate) const ODS: TableFormat = TableFormat { name: "ods", is_text: false, matches, read };
+
+/// The maximum number of raised or lowered text styles that are remembered.
+const MAX_STYLES: usize = 10_000;
 
 fn matches(input: &Input<'_>) -> bool {
     ContainerKind::Ods.matches(input, &["ods"])
@@ -16,10 +22,10 @@ fn matches(input: &Input<'_>) -> bool {
 
 fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
     let mut package = Package::open(input)?;
-    let mut content =
-        ContentParser { xml: open_document::content(&mut package)?, has_comments: false };
+    let xml = open_document::content(&mut package)?;
+    let mut content = ContentParser { xml, positions: HashMap::new(), has_comments: false };
     let root = content.xml.root()?;
-    let Some(workbook) = content.xml.find(&root, "spreadsheet")? else {
+    let Some(workbook) = content.read_styles(&root)? else {
         return Err(Unreadable::damaged("it holds no spreadsheet"));
     };
     let mut rows = RowBuilder::new(input, sink);
@@ -35,11 +41,39 @@ fn read(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<()> {
 /// A parser for the `content.xml` part, which holds all the sheets.
 struct ContentParser<'a> {
     xml: Xml<'a>,
+    /// The position of each text style that is raised or lowered, by its name.
+    positions: HashMap<String, Position>,
     /// Whether a cell of the current sheet has a comment.
     has_comments: bool,
 }
 
 impl ContentParser<'_> {
+    /// Reads the styles that precede the sheets, and returns the element that holds the sheets.
+    fn read_styles(&mut self, root: &Element) -> Result<Option<Element>> {
+        let mut style = String::new();
+        while let Some(element) = self.xml.descendant(root)? {
+            match element.name() {
+                "spreadsheet" => return Ok(Some(element)),
+                "style" => {
+                    style = format!("{:.100}", element.attribute("name").unwrap_or_default())
+                }
+                _ => {}
+            }
+            if let Some(offset) = element.attribute("text-position")
+                && self.positions.len() < MAX_STYLES
+            {
+                // The offset is `super`, `sub` or a percentage of the font's height.
+                let position = match offset.split([' ', '%']).next().unwrap_or_default() {
+                    "0" => continue,
+                    lowered if lowered == "sub" || lowered.starts_with('-') => Position::Lowered,
+                    _ => Position::Raised,
+                };
+                self.positions.insert(style.clone(), position);
+            }
+        }
+        Ok(None)
+    }
+
     fn read_sheet(&mut self, table: &Element, rows: &mut RowBuilder<'_>) -> Result<()> {
         let mut number = 1_u64;
         while let Some(row) = self.xml.find(table, "table-row")? {
@@ -50,9 +84,9 @@ impl ContentParser<'_> {
                 if let Some(span @ 2..) = element.number::<u64>("number-rows-spanned") {
                     rows.merge_down(column, number, number.saturating_add(span - 1));
                 }
-                let mut displayed = String::new();
+                let mut displayed = RichText::default();
                 let has_paragraphs = self.read_paragraphs(&element, &mut displayed)?;
-                match cell(&element, displayed) {
+                match cell(&element, displayed.text) {
                     Some(cell) => {
                         (column..end).try_for_each(|index| rows.put(index, cell.clone()))?
                     }
@@ -75,15 +109,15 @@ impl ContentParser<'_> {
 
     /// Appends the paragraphs under `parent` to `text`. Returns whether there were any, even empty
     /// ones.
-    fn read_paragraphs(&mut self, parent: &Element, text: &mut String) -> Result<bool> {
+    fn read_paragraphs(&mut self, parent: &Element, text: &mut RichText) -> Result<bool> {
         let mut has_any = false;
         while let Some(element) = self.xml.child(parent)? {
             match element.name() {
                 "p" | "h" => {
-                    if !text.is_empty() {
-                        text.push('\n');
+                    if !text.text.is_empty() {
+                        text.push("\n", Position::Baseline);
                     }
-                    self.read_spans(&element, text)?;
+                    self.read_spans(&element, Position::Baseline, text)?;
                     has_any = true;
                 }
                 "annotation" => self.has_comments = true,
@@ -95,14 +129,23 @@ impl ContentParser<'_> {
     }
 
     /// Appends the text of a paragraph and of its nested spans to `text`.
-    fn read_spans(&mut self, parent: &Element, text: &mut String) -> Result<()> {
+    fn read_spans(
+        &mut self,
+        parent: &Element,
+        position: Position,
+        text: &mut RichText,
+    ) -> Result<()> {
         loop {
-            check_cell_size(text)?;
+            check_cell_size(&text.text)?;
             match self.xml.node(parent)? {
-                Some(Node::Text(piece)) => text.push_str(&collapse_whitespace(&piece)),
+                Some(Node::Text(piece)) => text.push(&collapse_whitespace(&piece), position),
                 Some(Node::Element(element)) => match white_space(&element) {
-                    Some(space) => text.push_str(space),
-                    None => self.read_spans(&element, text)?,
+                    Some(space) => text.push(space, position),
+                    None => {
+                        let style = element.attribute("style-name").unwrap_or_default();
+                        let inner = self.positions.get(&*style).copied().unwrap_or(position);
+                        self.read_spans(&element, inner, text)?;
+                    }
                 },
                 None => return Ok(()),
             }

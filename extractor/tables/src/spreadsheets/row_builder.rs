@@ -1,9 +1,9 @@
 //! Assembles rows from cells that arrive with their positions, and limits their total size.
 
-use std::collections::BTreeMap;
-
 use xerj_input::{Input, Result, Unreadable};
 
+use super::merges::Merges;
+use crate::sink::CellDoubt;
 use crate::{Cell, CellSink, Sheet};
 
 /// The maximum number of columns in a sheet. No spreadsheet program allows more.
@@ -18,9 +18,6 @@ const MAX_EXPANSION_RATIO: u64 = 1000;
 /// The total size of cells that any workbook may have, however small its file is.
 const MIN_BYTE_BUDGET: u64 = 32 << 20;
 
-/// The maximum number of merged ranges that may be waiting for their first row.
-const MAX_PENDING_MERGES: usize = 500_000;
-
 /// The size that a value counts as, in addition to its text. Each position in a row, empty or not,
 /// counts as one more byte.
 const VALUE_BYTES: u64 = 8;
@@ -30,12 +27,7 @@ pub(super) struct RowBuilder<'a> {
     sink: &'a mut dyn CellSink,
     input: &'a Input<'a>,
     cells: Vec<Cell<'a>>,
-    /// The vertical merges that have not started yet. The key is the first row and the column, and
-    /// the value is the last row.
-    pending_merges: BTreeMap<(u64, usize), u64>,
-    /// The vertical merges that have started. The key is the column, and the value is the last row
-    /// and the text to repeat.
-    active_merges: BTreeMap<usize, (u64, Cell<'a>)>,
+    merges: Merges<'a>,
     row_bytes: u64,
     /// The size of cells that the rest of the workbook may still have.
     remaining_bytes: u64,
@@ -54,8 +46,7 @@ impl<'a> RowBuilder<'a> {
             sink,
             input,
             cells: Vec::new(),
-            pending_merges: BTreeMap::new(),
-            active_merges: BTreeMap::new(),
+            merges: Merges::default(),
             row_bytes: 0,
             remaining_bytes,
             missing_results: 0,
@@ -73,15 +64,15 @@ impl<'a> RowBuilder<'a> {
     ) -> Result<()> {
         self.sheet_name = format!("{name:.100}");
         self.sink.start_sheet(Sheet { name: &self.sheet_name, columns: None })?;
-        self.pending_merges.clear();
-        self.active_merges.clear();
+        self.merges = Merges::default();
         read(self)?;
-        match std::mem::take(&mut self.missing_results) {
-            0 => {}
-            count => self.report_omission(&format!(
+        if let count @ 1.. = std::mem::take(&mut self.missing_results) {
+            let reason = format!(
                 "formulas without a saved result ({count}) are taken as empty; \
                  open it in a spreadsheet program and save it"
-            )),
+            );
+            self.sink.report_doubt(&reason);
+            self.report_omission(&reason);
         }
         Ok(())
     }
@@ -100,38 +91,18 @@ impl<'a> RowBuilder<'a> {
         self.report_omission("the comments on cells are not read; put them in a column");
     }
 
+    pub(super) fn report_cell_doubt(&mut self, doubt: CellDoubt) {
+        self.sink.report_cell_doubt(doubt);
+    }
+
     pub(super) fn count_missing_result(&mut self) {
         self.missing_results += 1;
     }
 
-    /// Registers a vertical merge, so that the text in row `first` is repeated down to row `last`.
+    /// Registers a vertical merge, so that a label in row `first` is repeated down to row `last`.
     /// This must be called before row `first` ends.
     pub(super) fn merge_down(&mut self, column: usize, first: u64, last: u64) {
-        if last > first && self.pending_merges.len() < MAX_PENDING_MERGES {
-            self.pending_merges.insert((first, column), last);
-        }
-    }
-
-    /// Copies the text of active merges into the current row, and activates the merges that start
-    /// in it. Numbers are not repeated, because sums would then count them more than once.
-    fn fill_merged(&mut self, number: u64) -> Result<()> {
-        let mut active_merges = std::mem::take(&mut self.active_merges);
-        active_merges.retain(|_, (last, _)| *last >= number);
-        for (column, (_, text)) in &active_merges {
-            if self.cells.get(*column).is_none_or(|cell| *cell == Cell::Empty) {
-                self.put(*column, text.clone())?;
-            }
-        }
-        while let Some(merge) =
-            self.pending_merges.first_entry().filter(|next| next.key().0 <= number)
-        {
-            let ((first, column), last) = merge.remove_entry();
-            if let Some(text @ Cell::Text(_)) = self.cells.get(column).filter(|_| first == number) {
-                active_merges.insert(column, (last, text.clone()));
-            }
-        }
-        self.active_merges = active_merges;
-        Ok(())
+        self.merges.add(column, first, last);
     }
 
     /// Sets the cell of the current row at a zero-based column.
@@ -161,7 +132,10 @@ impl<'a> RowBuilder<'a> {
         if self.cells.is_empty() {
             return Ok(());
         }
-        self.fill_merged(number)?;
+        for (column, cell) in self.merges.repeated(number, &self.cells) {
+            self.put(column, cell)?;
+        }
+        self.merges.start(number, &self.cells, self.sink);
         let bytes = std::mem::take(&mut self.row_bytes) + self.cells.len() as u64;
         self.remaining_bytes =
             self.remaining_bytes.checked_sub(bytes.saturating_mul(repeats)).ok_or_else(|| {

@@ -37,6 +37,7 @@ pub(super) fn open(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<Databas
     let mut bytes = fs::metadata(path)?.len();
     if is_being_written(path) {
         let omission = "a transaction on it is unfinished, so some rows may not be as committed";
+        sink.report_doubt(omission);
         sink.report_omission(omission.to_owned());
     }
     if let Some((log, log_bytes)) = sidecar(path, "-wal") {
@@ -51,6 +52,7 @@ pub(super) fn open(input: &Input<'_>, sink: &mut dyn CellSink) -> Result<Databas
             let connection = connect(&copy, "mode=ro").map_err(unreadable)?;
             return Ok(Database { connection, bytes, _folder: Some(folder) });
         }
+        sink.report_doubt("the latest changes, which are in its -wal file, are left out");
         sink.report_omission(format!(
             "the changes in its -wal file are left out, as the two have over {} GB; run \
              PRAGMA wal_checkpoint(TRUNCATE) on it",

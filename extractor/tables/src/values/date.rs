@@ -11,8 +11,14 @@ use jiff::tz::Offset;
 use super::date_names;
 use crate::DateOrder;
 
-/// The earliest year that a two-digit year can mean. As in POSIX, the range is 1969 to 2068.
-pub(crate) const FIRST_SHORT_YEAR: i32 = 1969;
+/// Whether a written date names a day or only a month.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Precision {
+    Day,
+    Month,
+    /// A value such as `2011-12`, which is either a month or the season from 2011 to 2012.
+    MonthOrSeason,
+}
 
 /// A date and time whose order of day, month and year may not be known yet.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,6 +30,7 @@ pub(crate) struct ParsedDate {
     offset: Option<Offset>,
     is_dotted: bool,
     has_short_year: bool,
+    precision: Precision,
 }
 
 /// The features of a written date that help to choose its column's [`DateOrder`].
@@ -37,6 +44,7 @@ pub(crate) struct DateSpelling {
     pub(crate) is_dotted: bool,
     /// Whether the year has only two digits.
     pub(crate) has_short_year: bool,
+    pub(crate) precision: Precision,
 }
 
 impl ParsedDate {
@@ -45,12 +53,25 @@ impl ParsedDate {
         Self { time: stored.time(), ..Self::at_midnight([Some(stored.date()); 3]) }
     }
 
+    /// Returns the first day of a month.
+    pub(super) fn from_month(year: Digits, month: i32, precision: Precision) -> Option<Self> {
+        let first_day = Self::at_midnight([Some(date(year, month, 1)?); 3]);
+        Some(Self { has_short_year: year.1 == 2, precision, ..first_day })
+    }
+
     fn at_midnight(days: [Option<Date>; 3]) -> Self {
-        Self { days, time: Time::midnight(), offset: None, is_dotted: false, has_short_year: false }
+        Self {
+            days,
+            time: Time::midnight(),
+            offset: None,
+            is_dotted: false,
+            has_short_year: false,
+            precision: Precision::Day,
+        }
     }
 
     pub(crate) fn spelling(self) -> DateSpelling {
-        let Self { days, is_dotted, has_short_year, .. } = self;
+        let Self { days, is_dotted, has_short_year, precision, .. } = self;
         let is_ambiguous =
             matches!(days, [Some(day_first), Some(month_first), _] if day_first != month_first);
         DateSpelling {
@@ -58,14 +79,20 @@ impl ParsedDate {
             is_ambiguous,
             is_dotted,
             has_short_year,
+            precision,
         }
     }
 
     /// Writes the value in ISO 8601, converted to UTC if it has an offset. Returns `None` if it is
-    /// not a valid date in `order`.
-    pub(crate) fn write(self, order: DateOrder, out: &mut Vec<u8>) -> Option<()> {
+    /// not a valid date in `order`. A two-digit year is `first_year` or one of the 99 after it.
+    pub(crate) fn write(self, order: DateOrder, first_year: i16, out: &mut Vec<u8>) -> Option<()> {
         let printer = jiff::fmt::temporal::DateTimePrinter::new();
-        let local = self.days[order as usize]?.to_datetime(self.time);
+        let mut day = self.days[order as usize]?;
+        if self.has_short_year {
+            let year = first_year + (day.year() - first_year).rem_euclid(100);
+            day = Date::new(year, day.month(), day.day()).ok()?;
+        }
+        let local = day.to_datetime(self.time);
         match self.offset {
             None if self.time == Time::midnight() => printer.print_date(&local.date(), out).ok(),
             None => printer.print_datetime(&local, out).ok(),
@@ -280,11 +307,12 @@ impl<'a> DateScanner<'a> {
     }
 }
 
-/// Returns the date if it is valid. The year must have two or four digits.
+/// Returns the date if it is valid. The year must have two or four digits. The century of a
+/// two-digit year is only chosen when the date is written.
 fn date(year: Digits, month: i32, day: i32) -> Option<Date> {
     let year = match year {
         (year @ 1.., 4) => year,
-        (year, 2) => FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR).rem_euclid(100),
+        (year, 2) => 2000 + year,
         _ => return None,
     };
     Date::new(year as i16, month.try_into().ok()?, day.try_into().ok()?).ok()

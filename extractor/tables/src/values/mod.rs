@@ -6,11 +6,12 @@
 
 mod date;
 mod date_names;
+mod month;
 mod number;
 
 use std::borrow::Cow;
 
-pub(crate) use self::date::{DateSpelling, FIRST_SHORT_YEAR, ParsedDate};
+pub(crate) use self::date::{DateSpelling, ParsedDate, Precision};
 use self::number::EXACT_DIGITS;
 pub(crate) use self::number::{Number, Separators, Unit};
 use crate::Cell;
@@ -104,15 +105,14 @@ impl CellValue {
         }
     }
 
-    /// Returns whether the value is a number, a digit string, a date or an unambiguous boolean.
+    /// Returns whether the value is a number, a digit string, a date or an unambiguous boolean. A
+    /// month such as `Jan 2024` does not count, because it often names a column.
     pub(crate) fn is_typed(self) -> bool {
-        matches!(
-            self,
-            Self::Boolean(_, ..UNAMBIGUOUS_BOOLEAN_PAIRS)
-                | Self::Number(_)
-                | Self::Digits
-                | Self::Date(_)
-        )
+        match self {
+            Self::Boolean(_, ..UNAMBIGUOUS_BOOLEAN_PAIRS) | Self::Number(_) | Self::Digits => true,
+            Self::Date(date) => date.spelling().precision == Precision::Day,
+            _ => false,
+        }
     }
 
     fn from_text(text: &str) -> Self {
@@ -150,7 +150,8 @@ impl CellValue {
         if is_telephone || (unsigned.len() > EXACT_DIGITS as usize && is_digits(unsigned)) {
             return Some(Self::Digits);
         }
-        Number::parse(text).map(Self::Number).or_else(|| ParsedDate::parse(text).map(Self::Date))
+        let date = || ParsedDate::parse(text).or_else(|| month::parse(text));
+        Number::parse(text).map(Self::Number).or_else(|| date().map(Self::Date))
     }
 
     fn from_word(text: &str) -> Option<Self> {

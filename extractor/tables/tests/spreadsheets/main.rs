@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod calamine_limits;
+mod exports;
 mod ods;
 mod xls;
 mod xlsx;
@@ -13,7 +14,11 @@ use xerj_input::{Input, Result};
 /// Returns each line, prefixed with its row number and with commas between its cells, followed by
 /// the reported omissions.
 fn lines(bytes: &[u8]) -> Result<Vec<String>> {
-    let input = Input::from_bytes("unnamed", bytes)?;
+    named_lines("unnamed", bytes)
+}
+
+fn named_lines(name: &str, bytes: &[u8]) -> Result<Vec<String>> {
+    let input = Input::from_bytes(name, bytes)?;
     let mut lines = Vec::new();
     let omissions = xerj_tables::detect(&input).unwrap().lines(&input, &mut |line| {
         lines.push(format!("{} {}", line.row, line.text.replace('\t', ",")));

@@ -6,7 +6,9 @@ use crate::{lines, zip};
 
 /// Builds an ODS file whose only sheet has these rows.
 fn ods(rows: &str) -> Vec<u8> {
-    let content = format!("<c><spreadsheet><table name='S'>{rows}</table></spreadsheet></c>");
+    let styles = "<style name='T1'><text-properties text-position='super 58%'/></style>";
+    let content =
+        format!("<c>{styles}<spreadsheet><table name='S'>{rows}</table></spreadsheet></c>");
     zip(&[
         ("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
         ("content.xml", &content),
@@ -49,4 +51,10 @@ fn merged_text_is_in_each_of_its_rows() {
         <table-row><covered-table-cell/><table-cell><p>b</p></table-cell></table-row>
         <table-row><table-cell/><table-cell><p>c</p></table-cell></table-row>";
     assert_eq!(lines(&ods(rows)).unwrap(), ["0 S", "1 North", "2 North,b", "3 ,c"]);
+}
+
+#[test]
+fn raised_digits_do_not_join_a_number() {
+    let cell = "<table-cell><p>10<span style-name='T1'>6</span> m</p></table-cell>";
+    assert_eq!(lines(&ods(&format!("<table-row>{cell}</table-row>"))).unwrap()[1], "1 10^6 m");
 }

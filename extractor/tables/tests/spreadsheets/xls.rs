@@ -36,6 +36,11 @@ fn record(code: u16, data: &[u8]) -> Vec<u8> {
 /// Builds an XLS file with one sheet. Each cell is given as its row, its column, whether it is a
 /// date, and its value.
 fn xls(setting: Vec<u8>, cells: &[(u16, u16, bool, f64)]) -> Vec<u8> {
+    xls_with_records(setting, cells, Vec::new())
+}
+
+/// Builds an XLS file whose sheet has more records after its cells.
+fn xls_with_records(setting: Vec<u8>, cells: &[(u16, u16, bool, f64)], more: Vec<u8>) -> Vec<u8> {
     let begin = record(0x809, &[0, 6, 5, 0]);
     let end = record(0x0A, &[]);
     let styles = [0, 14].map(|format| record(0xE0, &[0, 0, format, 0])).concat();
@@ -48,7 +53,7 @@ fn xls(setting: Vec<u8>, cells: &[(u16, u16, bool, f64)]) -> Vec<u8> {
         let position = [*row, *column, u16::from(*is_date)].map(u16::to_le_bytes);
         workbook.extend(record(0x203, &[position.as_flattened(), &value.to_le_bytes()].concat()));
     }
-    ole(&[workbook, end].concat())
+    ole(&[workbook, more, end].concat())
 }
 
 #[test]
@@ -56,6 +61,16 @@ fn cells_keep_their_places_and_dates_their_epoch() {
     let from_1904 = record(0x22, &[1, 0]);
     let cells = [(2, 1, false, 0.1 + 0.2), (4, 2, true, 43904.0)];
     assert_eq!(lines(&xls(from_1904, &cells)).unwrap(), ["0 S", "3 ,0.3", "5 ,,2024-03-15"]);
+}
+
+#[test]
+fn merged_cells_are_filled_and_comments_are_reported() {
+    let merge = record(0xE5, &[1, 0, 0, 0, 1, 0, 0, 0, 0, 0]);
+    let cells = [(0, 0, true, 45366.0), (1, 1, false, 5.0)];
+    let more = [merge, record(0x1C, &[0; 12])].concat();
+    let lines = lines(&xls_with_records(Vec::new(), &cells, more)).unwrap();
+    assert_eq!(lines[2], "2 2024-03-15,5");
+    assert!(lines[3].contains("comments"));
 }
 
 #[test]
@@ -78,8 +93,11 @@ fn a_binary_package_is_read() {
     let listed = record(0x9C, &[&[0; 8][..], &name, &name].concat());
     let workbook = [listed, record(0x90, &[]), record(0x84, &[])].concat();
     let cell = record(5, &[[1, 0, 0, 0, 0, 0, 0, 0], 2.5_f64.to_le_bytes()].concat());
-    let row = [record(0, &[2, 0, 0, 0]), cell].concat();
+    let year = record(5, &[[0; 8], 2024_f64.to_le_bytes()].concat());
+    let row = [record(0, &[1, 0, 0, 0]), year, record(0, &[2, 0, 0, 0]), cell].concat();
+    let merge = record(0xB0, [1_u32, 2, 0, 0].map(u32::to_le_bytes).as_flattened());
     let sheet = [record(0x94, &[0; 16]), record(0x91, &[]), row, record(0x92, &[])].concat();
+    let sheet = [sheet, merge, record(0x82, &[])].concat();
     let link = |kind, target| {
         let address = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
         let link = format!("<Relationship Id='S' Type='{address}/{kind}' Target='{target}'/>");
@@ -91,5 +109,5 @@ fn a_binary_package_is_read() {
         ("xl/workbook.bin", &workbook),
         ("xl/worksheets/sheet1.bin", &sheet),
     ]);
-    assert_eq!(lines(&bytes).unwrap(), ["0 S", "3 ,2.5"]);
+    assert_eq!(lines(&bytes).unwrap(), ["0 S", "2 2024", "3 2024,2.5"]);
 }

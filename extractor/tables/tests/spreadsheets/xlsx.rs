@@ -85,3 +85,24 @@ fn merged_text_is_in_each_of_its_rows_and_a_number_only_once() {
     let lines = lines(&xlsx("", rows, "<si><t>North</t></si>", "")).unwrap();
     assert_eq!(lines[1..], ["1 North,9,1", "2 North,,2", "3 ,,3"]);
 }
+
+#[test]
+fn a_merged_date_or_year_is_in_each_of_its_rows() {
+    let rows = "<row><c><v>2024</v></c><c s='2'><v>45366</v></c><c><v>1</v></c></row>
+        <row><c r='C2'><v>2</v></c></row></sheetData>
+        <mergeCells><mergeCell ref='A1:A2'/><mergeCell ref='B1:B2'/></mergeCells><sheetData>";
+    assert_eq!(lines(&xlsx("", rows, "", "")).unwrap()[2], "2 2024,2024-03-15,2");
+}
+
+#[test]
+fn raised_digits_do_not_join_a_number() {
+    let string = |base: &str, position: &str, rest: &str| {
+        let properties = format!("<rPr><vertAlign val='{position}script'/></rPr>");
+        format!("<si><r><t>{base}</t></r><r>{properties}<t>{rest}</t></r></si>")
+    };
+    let strings =
+        [string("10", "super", "6"), string("1", "super", "st"), string("CO", "sub", "2")];
+    let cells: String = (0..3).map(|index| format!("<c t='s'><v>{index}</v></c>")).collect();
+    let workbook = xlsx("", &format!("<row>{cells}</row>"), &strings.concat(), "");
+    assert_eq!(lines(&workbook).unwrap()[1], "1 10^6,1st,CO2");
+}

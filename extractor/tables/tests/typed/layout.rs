@@ -131,3 +131,25 @@ fn a_new_header_below_an_empty_row_starts_a_table() {
         assert_eq!(csv(&format!("{fruit}\n{more}")).survey.tables.len(), 1, "{more}");
     }
 }
+
+#[test]
+fn the_first_row_of_a_table_of_words_is_kept_if_it_looks_like_data() {
+    for text in [
+        "anna@example.com,Anna\ntom@example.com,Tom\nlea@example.com,Lea\n",
+        "Docs,https://a.example\nBlog,https://b.example\nShop,https://c.example\n",
+        "AB-12,Bolt\nAC-31,Nut\nBB-07,Screw\n",
+        "Anna,Oslo\nTom,Rome\nLea,Oslo\n",
+    ] {
+        assert_eq!(csv(text).rows.len(), 3, "{text}");
+    }
+    assert!(csv("Anna,Oslo\nTom,Rome\nLea,Bern\n").doubts().contains("taken as the header"));
+    for header in ["Name,Home", "Vorname,Stadt", "pupil,home"] {
+        let table = csv(&format!("{header}\nTom,Rome\nLea,Bern\n"));
+        assert_eq!((table.rows.len(), table.doubts().as_str()), (2, ""), "{header}");
+    }
+}
+
+#[test]
+fn columns_do_not_take_the_names_of_added_fields() {
+    assert_eq!(csv("ax_sheet,AX Table\n1,2\n").names(), ["ax_sheet_2", "ax_table_2"]);
+}

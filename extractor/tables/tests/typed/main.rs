@@ -1,8 +1,10 @@
 //! Tests the conversion of text files to typed rows, from their bytes to the resulting JSON.
 
+mod blocks;
 mod delimited;
 mod json;
 mod layout;
+mod totals;
 mod values;
 
 use serde_json::Value;
@@ -24,6 +26,12 @@ impl ParsedFile {
 
     fn column(&self, name: &str) -> Value {
         self.rows.iter().map(|row| row[name].clone()).collect()
+    }
+
+    /// Returns the doubts of all tables.
+    fn doubts(&self) -> String {
+        let doubts = self.survey.tables.iter().flat_map(|table| table.remarks.clone());
+        doubts.collect::<Vec<_>>().join("; ")
     }
 
     /// Asserts that the remarks contain each of `words`, or that there are none if `words` is
@@ -70,6 +78,21 @@ fn csv(text: &str) -> ParsedFile {
 }
 
 #[test]
+fn both_passes_agree_on_any_layout() {
+    let cells = ["", "", "", "1", "2", "3", "2024", "a", "b", "Total", "All", "a total", "Sum:"];
+    let mut rng = fastrand::Rng::with_seed(7);
+    for _ in 0..4000 {
+        let width = rng.usize(1..7);
+        let mut row = || (0..width).map(|_| cells[rng.usize(..cells.len())]).collect::<Vec<_>>();
+        let mut lines: Vec<_> = (0..6).map(|_| row().join(",")).collect();
+        lines.extend(["", "2023", "Title"].map(String::from));
+        let picked = (0..rng.usize(..25)).map(|_| lines[rng.usize(..lines.len())].as_str());
+        let file = csv(&picked.collect::<Vec<_>>().join("\n"));
+        assert!(file.survey.tables.iter().all(|table| table.row_count > 0));
+    }
+}
+
+#[test]
 fn both_passes_agree_on_any_text() {
     let pieces = "\n|\n|\n|\r|,|,|;|\t|\"|\"| |0|1|12|234|2024|.|-|/|:|e|T|é|€|%|(|)|#|Total|a|Mar|\
                   {|}|[|]|\\|{\"a\":|null|\u{feff}|\u{1a}";
@@ -80,7 +103,8 @@ fn both_passes_agree_on_any_text() {
         let rest = (0..rng.usize(..60)).map(|_| pieces[rng.usize(..pieces.len())]);
         let text: String = [start].into_iter().chain(rest).collect();
         if format(name, &text).is_some() {
-            assert!(read(name, &text).lines.is_sorted(), "{text:?}");
+            let file = read(name, &text);
+            assert!(file.survey.tables.len() > 1 || file.lines.is_sorted(), "{text:?}");
         }
     }
 }

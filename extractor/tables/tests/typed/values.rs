@@ -96,7 +96,7 @@ fn dates_become_iso_8601() {
     check(zoned, zoned.split('|').map(|_| "2024-03-15T14:30:00Z").collect(), &[]);
     check("1/13/2024 12:05 AM", json!(["2024-01-13T00:05:00"]), &[]);
     check("01/02/2024|13/02/2024", json!(["2024-02-01", "2024-02-13"]), &[]);
-    check("15-Mar-24|1-Apr-99", json!(["2024-03-15", "1999-04-01"]), &["1969 to 2068"]);
+    check("15-Mar-24|1-Apr-99", json!(["2024-03-15", "1999-04-01"]), &["1935 to 2034"]);
 }
 
 #[test]
@@ -144,4 +144,37 @@ fn outline_numbers_and_quoted_identifiers_stay_text() {
     assert_eq!(csv("section,k\n1.9,a\n1.10,b\n").column("section"), json!(["1.9", "1.10"]));
     let table = crate::read("a.json", r#"[{"sku": "123", "id": 4, "n": "5"}]"#);
     assert_eq!(table.rows, [json!({"sku": "123", "id": 4, "n": 5})]);
+}
+
+#[test]
+fn points_group_the_thousands_of_money_between_semicolons() {
+    let table = csv("Artikel;Preis\nSofa;1.299 €\nStuhl;89 €\n");
+    assert_eq!(table.column("preis"), json!([1299, 89]));
+    table.assert_remark(&[]);
+    let table = csv("Artikel;Preis\nSofa;1.299\nBett;2.450\n");
+    assert_eq!(table.column("preis"), json!([1299, 2450]));
+    table.assert_remark(&["`1.299` (line 2)", "decimal_mark"]);
+    assert_eq!(csv("k;v\na;1.299 €\nb;1.5 €\n").column("v"), json!([1.299, 1.5]));
+    assert_eq!(csv("k,v\na,$3.299\nb,$3\n").column("v"), json!([3.299, 3.0]));
+}
+
+#[test]
+fn the_century_of_a_short_year_suits_its_column() {
+    let table = csv("born,day,due\n3/15/31,3/15/55,3/15/55\n2/29/00,3/15/31,3/15/99\n");
+    assert_eq!(table.column("born"), json!(["1931-03-15", "2000-02-29"]));
+    assert_eq!(table.column("day"), json!(["1955-03-15", "2031-03-15"]));
+    assert_eq!(table.column("due"), json!(["2055-03-15", "1999-03-15"]));
+}
+
+#[test]
+fn a_month_is_its_first_day() {
+    let months = "Mar 2024|March, 2024|2024-03|2024/03|03/2024|3/2024|Mär. 2024|2024年3月|\
+                  marzo de 2024|2024 Mar|2024M03|Mar-2024";
+    check(months, months.split('|').map(|_| "2024-03-01").collect(), &[]);
+    check("Mar-24|Apr '24", json!(["2024-03-01", "2024-04-01"]), &["two digits"]);
+    check("2011-11|2011-12", json!(["2011-11-01", "2011-12-01"]), &[]);
+    for others in ["2010-11|2011-12|2012-13", "2024-11|2024-12|2024-13", "4711-03", "Mar 24"] {
+        check(others, others.split('|').collect(), &[]);
+    }
+    assert_eq!(csv("k,Jan 2024,Feb 2024\na,5,7\n").names(), ["k", "jan_2024", "feb_2024"]);
 }

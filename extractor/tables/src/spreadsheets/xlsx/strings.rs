@@ -2,6 +2,7 @@
 
 use xerj_input::{Element, Result, Unreadable, Xml};
 
+use crate::spreadsheets::rich_text::{Position, RichText};
 use crate::spreadsheets::row_builder::check_cell_size;
 
 /// The maximum memory that the shared strings may take.
@@ -40,16 +41,24 @@ impl SharedStrings {
 
 /// Concatenates the text runs of a string, skipping the phonetic guides of Japanese text.
 pub(super) fn rich_text(xml: &mut Xml<'_>, string: &Element) -> Result<String> {
-    let mut text = String::new();
+    let mut runs = RichText::default();
+    let mut position = Position::Baseline;
     while let Some(element) = xml.descendant(string)? {
         match element.name() {
-            "t" => text.push_str(&xml.text(&element)?),
+            "t" => runs.push(&xml.text(&element)?, std::mem::take(&mut position)),
+            "vertAlign" => {
+                position = match element.attribute("val").as_deref() {
+                    Some("superscript") => Position::Raised,
+                    Some("subscript") => Position::Lowered,
+                    _ => Position::Baseline,
+                }
+            }
             "rPh" => drop(xml.text(&element)?),
             _ => {}
         }
-        check_cell_size(&text)?;
+        check_cell_size(&runs.text)?;
     }
-    Ok(unescaped(text))
+    Ok(unescaped(runs.text))
 }
 
 /// Decodes escapes such as `_x000D_`, which stand for characters that XML cannot contain.

@@ -158,7 +158,7 @@ impl Extractor {
             };
         }
 
-        let mut stamp = Stamp { stat: source.stat, content: source.hash(&beat)? };
+        let mut stamp = source.stamp(&beat)?;
         let is_unchanged = || source.check_unchanged().is_ok();
         if (lease.has_donor || lease.indexed_content == Some(stamp.content)) && is_unchanged() {
             return Ok(Ending::Reusable(stamp));
@@ -229,7 +229,7 @@ fn catch_parser_panic(read: impl FnOnce() -> Result<()>) -> Result<()> {
 
 /// Builds the result for a file that is not indexed, with a note that gives the reason.
 fn skipped(lease: &Lease, kind: FileNoteKind, reason: String, stat: u64) -> Ending {
-    let change = FileChange::skipped(lease.path.clone(), kind, reason, Stamp { stat, content: 0 });
+    let change = FileChange::skipped(lease.path.clone(), kind, reason, Stamp::of_stat(stat));
     Ending::Changed(Box::new(change), Outcome::Skipped)
 }
 

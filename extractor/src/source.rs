@@ -2,6 +2,7 @@
 
 use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::MetadataExt;
 use std::thread;
@@ -9,9 +10,9 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use rustix::fs::{Mode, OFlags, open, openat};
 use rustix::io::Errno;
-use xerj_proto::Lease;
 use xerj_proto::path::on_disk;
 use xerj_proto::stamp::Stamper;
+use xerj_proto::{Lease, Stamp};
 
 /// The resolution of file timestamps. A file that is written twice within one tick has the same
 /// metadata both times, so it is not read until the tick of its last write has passed.
@@ -20,6 +21,9 @@ const CLOCK_TICK: Duration = Duration::from_millis(12);
 /// The resolution on file systems that store whole seconds. This is too long to wait for, so a file
 /// that changed more recently gets a zero `stat` instead.
 const COARSE_CLOCK_TICK: Duration = Duration::from_secs(2);
+
+/// The seconds of the years 1 to 9999. A file system may hold other times, but no date format does.
+const PRINTABLE_SECONDS: Range<i64> = -62_135_596_800..253_402_207_200;
 
 const HASH_BUFFER_BYTES: u64 = 128 << 10;
 
@@ -31,6 +35,7 @@ pub(crate) struct SourceFile {
     /// The hash of the file's metadata. It is taken before reading, so that any later write shows
     /// as a change. It is zero if a later write might not change the metadata.
     pub(crate) stat: u64,
+    modified: Option<i64>,
     stamper: Stamper,
 }
 
@@ -51,7 +56,14 @@ impl SourceFile {
         let stamper = stamper.for_file(&lease.root, &lease.path);
         let may_change_unnoticed = metadata.ctime_nsec() == 0 && age < COARSE_CLOCK_TICK;
         let stat = if may_change_unnoticed { 0 } else { stamper.stat(&metadata) };
-        Ok(Some(Self { file, size: metadata.len(), stat, stamper }))
+        let seconds = Some(metadata.mtime()).filter(|seconds| PRINTABLE_SECONDS.contains(seconds));
+        let modified = seconds.map(|seconds| seconds * 1000 + metadata.mtime_nsec() / 1_000_000);
+        Ok(Some(Self { file, size: metadata.len(), stat, modified, stamper }))
+    }
+
+    /// Reads the whole file, and returns the stamp of the version that was opened.
+    pub(crate) fn stamp(&self, on_progress: &dyn Fn()) -> io::Result<Stamp> {
+        Ok(Stamp { stat: self.stat, content: self.hash(on_progress)?, modified: self.modified })
     }
 
     /// Returns the hash of the file's content, which is the other half of its stamp.

@@ -100,12 +100,26 @@ impl Folder {
     /// Returns the folder's datasets, largest first, each with the name of its index.
     pub fn dataset_indices(&self) -> impl Iterator<Item = (String, &Dataset)> {
         let datasets = self.totals.iter().flat_map(|totals| &totals.datasets);
-        datasets.map(|dataset| (format!("{}-{}", self.prefix, dataset.name), dataset))
+        datasets.map(|dataset| (self.dataset_index(dataset), dataset))
+    }
+
+    /// Returns the name of the index of one of the folder's datasets.
+    pub fn dataset_index(&self, dataset: &Dataset) -> String {
+        format!("{}-{}", self.prefix, dataset.name)
     }
 
     /// Returns whether `index` is the folder's `-docs` index or the index of one of its datasets.
     pub fn has_index(&self, index: &str) -> bool {
-        index == self.docs_index() || self.dataset_indices().any(|(name, _)| name == index)
+        let name = index.strip_prefix(&self.prefix).and_then(|rest| rest.strip_prefix('-'));
+        let mut datasets = self.totals.iter().flat_map(|totals| &totals.datasets);
+        name.is_some_and(|name| name == "docs" || datasets.any(|dataset| dataset.name == name))
+    }
+}
+
+impl Stamp {
+    /// Creates the stamp of a file whose content has not been read.
+    pub fn of_stat(stat: u64) -> Self {
+        Self { stat, ..Self::default() }
     }
 }
 

@@ -206,7 +206,7 @@ impl Pass {
             path,
             FileNoteKind::Junk,
             reason,
-            Stamp { stat, content: 0 },
+            Stamp::of_stat(stat),
         )])
     }
 }

@@ -73,6 +73,6 @@ fn compare_with_index(
     }
     changed.sort_by(|(left, _), (right, _)| walk_order(left, right));
     changed.dedup_by(|(path, _), (previous, _)| path == previous);
-    let entry = |(path, stat)| ManifestEntry { path, stamp: Some(Stamp { stat, content: 0 }) };
+    let entry = |(path, stat)| ManifestEntry { path, stamp: Some(Stamp::of_stat(stat)) };
     Ok(PendingFiles { version: 0, changed: changed.into_iter().map(entry).collect(), removed })
 }

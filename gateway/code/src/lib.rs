@@ -38,7 +38,7 @@
 //! paths. `symbol_name` and `definitions` look up definitions by name, `trace_name` reads names
 //! as stack traces spell them, and `key_path` finds the keys of configuration files. `lines`,
 //! `sections` and `document_pages` navigate within one file, and `file_role` ranks source code
-//! before tests and documentation.
+//! before tests and documentation. `hit_tables` gives the columns of the tables that hits lie in.
 
 mod commit_log;
 mod corpus;
@@ -48,6 +48,7 @@ pub mod engine;
 mod error;
 mod file_lookup;
 mod file_role;
+mod hit_tables;
 pub mod interface;
 mod key_path;
 mod limits;
@@ -71,6 +72,7 @@ mod user_path;
 
 pub use crate::corpus::{Corpus, FolderWalker};
 pub use crate::error::{Result, ToolError};
+pub use crate::hit_tables::HitTable;
 pub use crate::links::{FileLink, FolderLinks, LinkCache, LinkedFile, StoredMention};
 pub use crate::path_pattern::indexed_spelling;
 pub use crate::tool::Tool;

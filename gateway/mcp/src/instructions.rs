@@ -25,7 +25,8 @@ xerj_read.
 xerj_changes.
 - Why a line, symbol or file is so, or a search of commit messages: xerj_history.
 - Inside an installed dependency: add package=NAME to find, grep, def or read.
-- Elasticsearch queries: xerj_search.
+- Elasticsearch queries: xerj_search. To total a table's column, give the dataset that a hit or \
+xerj_map names as index, and aggs={\"t\":{\"sum\":{\"field\":\"COLUMN\"}}}.
 A reply's last lines say what was cut or missed, and how to get it. Ignored, binary and secret \
 files are not indexed; xerj_read says why.";
 

@@ -18,6 +18,9 @@ use crate::error::ToolError;
 use crate::path_arguments::PathArguments;
 use crate::worktrees;
 
+/// The number of indices that a request or an error names one by one.
+const MAX_NAMED_INDICES: usize = 40;
+
 /// The interval between keep-alive calls. It is well below the 30 idle minutes after which a
 /// personal node exits.
 const KEEP_ALIVE_PERIOD: Duration = Duration::from_secs(5 * 60);
@@ -201,10 +204,35 @@ impl CallContext {
                 "this server answers for {} only, and `{named}` is not its index; leave `index` \
                  out, or pass `{}`",
                 folders.join(" and "),
-                all.collect::<Vec<_>>().join("` or `")
+                all.take(MAX_NAMED_INDICES).collect::<Vec<_>>().join("` or `")
             )));
         }
-        Ok(matching.join(","))
+        if matching.len() <= MAX_NAMED_INDICES {
+            return Ok(matching.join(","));
+        }
+        Ok(self.shortest_expression(&matching))
+    }
+
+    /// Names `indices` with a pattern for each folder that has no others, because thousands of
+    /// names do not fit in a URL.
+    fn shortest_expression(&self, indices: &[&str]) -> String {
+        // A dataset's name has no `-`, so the exclusion drops only the indices of longer prefixes.
+        // Those come later, and can add theirs again.
+        let mut folders = Vec::from_iter(self.folders.iter());
+        folders.sort_by_key(|status| status.prefix.len());
+        let mut items = Vec::new();
+        for status in folders {
+            let prefix = &status.prefix;
+            let is_own =
+                |index: &&&str| index.rsplit_once('-').is_some_and(|(start, _)| start == prefix);
+            let own = Vec::from_iter(indices.iter().filter(is_own).copied());
+            if own.len() > status.dataset_indices.len() {
+                items.push(format!("{prefix}-*,-{prefix}-*-*"));
+            } else {
+                items.extend(own.into_iter().map(str::to_owned));
+            }
+        }
+        items.join(",")
     }
 }
 

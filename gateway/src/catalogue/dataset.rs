@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use xerj_elastic::reader::IndexReader;
+use xerj_format::datasets::{TableRecord, column_of, has_remarks, shape_of};
 use xerj_mapping::Mapping;
 use xerj_proto::Dataset;
 
@@ -19,11 +20,17 @@ pub(crate) struct DatasetHandle {
     cache: Arc<DatasetCache>,
 }
 
-/// The part of a handle that consecutive views share while the dataset is unchanged.
+/// The part of a handle that consecutive views share while the folder's commit is unchanged.
 struct DatasetCache {
+    definition: Arc<DatasetDefinition>,
+    reader: Mutex<Option<IndexReader>>,
+    remarked_tables: Mutex<Option<Arc<[TableRecord]>>>,
+}
+
+/// The part that also outlasts a commit, because most commits change no dataset.
+struct DatasetDefinition {
     entry: Dataset,
     mapping: OnceLock<xerj_proto::fault::Result<Arc<Mapping>>>,
-    reader: Mutex<Option<IndexReader>>,
 }
 
 impl DatasetHandle {
@@ -31,27 +38,50 @@ impl DatasetHandle {
     /// previous view, if the dataset has not changed.
     pub(super) fn new(owner: &FolderHandle, entry: &Dataset, previous: Option<&Self>) -> Self {
         let commit_of = |handle: &FolderHandle| (handle.folder.index_id, handle.folder.generation);
-        let unchanged = previous.filter(|previous| {
-            commit_of(&previous.owner) == commit_of(owner) && previous.entry() == entry
-        });
-        let cache = match unchanged {
-            Some(previous) => Arc::clone(&previous.cache),
-            None => Arc::new(DatasetCache {
-                entry: entry.clone(),
-                mapping: OnceLock::new(),
-                reader: Mutex::default(),
-            }),
+        let definition = match previous.filter(|previous| previous.entry() == entry) {
+            Some(previous) if commit_of(&previous.owner) == commit_of(owner) => {
+                return Self { owner: owner.clone(), cache: Arc::clone(&previous.cache) };
+            }
+            Some(previous) => Arc::clone(&previous.cache.definition),
+            None => Arc::new(DatasetDefinition { entry: entry.clone(), mapping: OnceLock::new() }),
         };
-        Self { owner: owner.clone(), cache }
+        let cache = DatasetCache {
+            definition,
+            reader: Mutex::default(),
+            remarked_tables: Mutex::default(),
+        };
+        Self { owner: owner.clone(), cache: Arc::new(cache) }
     }
 
     pub(crate) fn entry(&self) -> &Dataset {
-        &self.cache.entry
+        &self.cache.definition.entry
     }
 
     pub(crate) fn mapping(&self) -> xerj_proto::fault::Result<Arc<Mapping>> {
         let build = || xerj_format::datasets::mapping(self.entry()).map(Arc::new);
-        self.cache.mapping.get_or_init(build).clone()
+        self.cache.definition.mapping.get_or_init(build).clone()
+    }
+
+    /// Returns whether a field name from a request refers to one of the dataset's columns.
+    pub(crate) fn has_column(&self, field: &str) -> bool {
+        self.entry().columns.iter().any(|column| column.name == column_of(field))
+    }
+
+    /// Returns the dataset's tables that have a remark, in walk order. This call blocks.
+    pub(crate) fn remarked_tables(&self) -> Result<Arc<[TableRecord]>> {
+        if !self.entry().has_remarks {
+            return Ok(Arc::default());
+        }
+        let mut slot = self.cache.remarked_tables.lock();
+        if let Some(tables) = &*slot {
+            return Ok(Arc::clone(tables));
+        }
+        let tables = self.owner.open()?.index.tables();
+        let mut tables = tables.map_err(xerj_proto::fault::Fault::unreadable)?;
+        tables.retain(|TableRecord { table, .. }| {
+            has_remarks(table) && self.entry().shapes.contains(&shape_of(table))
+        });
+        Ok(Arc::clone(slot.insert(tables.into())))
     }
 
     /// Returns the dataset's reader, and opens it if necessary. This call blocks.

@@ -26,6 +26,7 @@ use xerj_format::layout::{CatalogueCheckpoint, Layout};
 use xerj_proto::indexer_client::IndexerClient;
 use xerj_proto::{FollowRequest, socket};
 
+pub(crate) use self::dataset::DatasetHandle;
 pub(crate) use self::expression::{IndicesOptions, ResolveError};
 pub(crate) use self::resolved::ResolvedIndex;
 pub(crate) use self::view::{CatalogueView, FolderHandle, IndexKind, MappedIndexHandle};

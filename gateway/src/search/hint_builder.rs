@@ -54,6 +54,7 @@ impl HintBuilder<'_> {
                 None,
             ));
         }
+        hints.extend(self.table_hints());
         hints.extend(self.missing_vectors());
         hints.extend(self.semantic_query());
         hints
@@ -185,7 +186,7 @@ impl HintBuilder<'_> {
     }
 
     /// Builds a hint that suggests searching the same indices with `body`.
-    fn search_hint(&self, code: &'static str, reason: String, body: Value) -> Hint {
+    pub(super) fn search_hint(&self, code: &'static str, reason: String, body: Value) -> Hint {
         Hint::new(code, reason, format!("POST /{}/_search", self.expression), Some(body))
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! [`SearchTargets`] opens a set of indices, runs a search through the backend, and returns a
 //! [`SearchReply`]. `partial` lets a search succeed when only some of its indices can answer, and
-//! [`HintBuilder`] adds suggestions to the reply.
+//! [`HintBuilder`] adds suggestions to the reply. Those about sums of rows are in `table_hints`.
 //!
 //! An [`OpenScroll`] or a [`PointInTime`] keeps its targets open between requests, in a
 //! [`ContextStore`]. [`SearchLimiter`] limits how many searches run at once.
@@ -12,7 +12,10 @@ mod hint_builder;
 mod limiter;
 mod partial;
 mod reply;
+mod row_sources;
 mod scroll;
+mod skipping;
+mod table_hints;
 mod targets;
 mod vector_demand;
 
@@ -21,6 +24,7 @@ pub(crate) use self::hint_builder::HintBuilder;
 pub(crate) use self::limiter::SearchLimiter;
 pub(crate) use self::reply::{ReplyFormat, SearchReply, ShardSummary};
 pub(crate) use self::scroll::OpenScroll;
+pub(crate) use self::skipping::skip_unmatchable_datasets;
 pub(crate) use self::targets::{PointInTime, SearchTargets};
 
 /// Returns the current time in epoch milliseconds, as the signed number that date math uses.

@@ -123,7 +123,7 @@ impl SearchTargets {
     }
 
     /// Returns the targets at `positions`.
-    fn subset(&self, positions: &[usize]) -> Self {
+    pub(super) fn subset(&self, positions: &[usize]) -> Self {
         let is_kept = |corpus: &&Corpus| {
             positions
                 .iter()

@@ -8,6 +8,9 @@ use xerj_proto::fault::Fault;
 use crate::error::{Result, UNAVAILABLE};
 use crate::hints::ReplyExtras;
 
+/// A pattern may cover thousands of datasets that all lack the field by which a search sorts.
+const MAX_LISTED_FAILURES: usize = 40;
+
 /// The URL options that affect how a reply is written.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ReplyFormat {
@@ -63,10 +66,20 @@ impl ShardSummary {
         Err(Fault::new(UNAVAILABLE, reason).into())
     }
 
+    /// Adds indices that were not searched because nothing in them can match. As in Elasticsearch,
+    /// they also count as successful.
+    pub(crate) fn add_skipped(&mut self, count: usize) {
+        self.total += count;
+        self.successful += count;
+        self.skipped += count;
+    }
+
     /// Adds an index that was left out of the search because of `fault`.
     pub(super) fn add_failure(&mut self, index: &str, fault: &Fault) {
         let reason = json!({"type": fault.kind.name, "reason": fault.reason});
-        self.failures.push(json!({"shard": 0, "index": index, "reason": reason}));
+        if self.failures.len() < MAX_LISTED_FAILURES {
+            self.failures.push(json!({"shard": 0, "index": index, "reason": reason}));
+        }
         self.total += 1;
         self.failed += 1;
     }

@@ -27,6 +27,9 @@ use crate::node::Node;
 /// The fields of a folder's index whose words occur in a file's text.
 const TEXT_FIELDS: [&str; 3] = ["body", "defs", "title"];
 
+/// The number of a failed search's indices that its error names.
+const MAX_NAMED_INDICES: usize = 40;
+
 /// The indices that a search runs on, each fixed at one commit.
 pub(crate) struct SearchTargets {
     pub(crate) readers: Vec<IndexReader>,
@@ -117,7 +120,8 @@ impl SearchTargets {
     /// Converts a failure to a search error. Known damage is reported instead, as the likely cause.
     fn search_error(&self, fault: Fault) -> ApiError {
         let fault = self.damage().unwrap_or(fault);
-        ApiError::from(fault).in_search_phase(&self.readers.iter().map(IndexReader::name).join(","))
+        let mut names = self.readers.iter().take(MAX_NAMED_INDICES).map(IndexReader::name);
+        ApiError::from(fault).in_search_phase(&names.join(","))
     }
 
     /// Prepares the search context, calls `search` with it, and builds the reply. `now` is the

@@ -9,9 +9,10 @@ use xerj_proto::{FileChange, FileNote, Reservation, Stamp, epoch_millis};
 
 use crate::analysis::{build_bloom_filter, definition_lines};
 use crate::embedding_keys::{file_text, passage_key, text_key};
+use crate::modification_times::MODIFIED_COLUMN;
 use crate::record::{FileRecord, NoteRecord};
 use crate::schema::{DocumentKind, FIELDS, note_prefix, retired_key, sort_key};
-use crate::writer_document::FieldValue;
+use crate::writer_document::{ColumnName, FieldValue};
 pub use crate::writer_document::{Document, Operation};
 use crate::{FilePart, Result, datasets};
 
@@ -166,6 +167,10 @@ impl BatchBuilder {
         document.add(FIELDS.entry, FieldValue::whole(&self.key));
         document.add(FIELDS.stat, FieldValue::Number(stamp.stat));
         document.add(FIELDS.content, FieldValue::Number(stamp.content));
+        if let Some(millis) = stamp.modified {
+            let column = (ColumnName::new(MODIFIED_COLUMN), FieldValue::Integer(millis));
+            document.add(FIELDS.mapped_columns, FieldValue::Columns(vec![column]));
+        }
         self.operations.push(Operation::Add(document));
     }
 

@@ -4,6 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 use prost::Message;
 use tantivy::columnar::Column;
 use tantivy::query::{Query, TermQuery};
@@ -12,7 +13,8 @@ use tantivy::store::StoreReader;
 use tantivy::{DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term};
 use xerj_proto::{FileNoteKind, Stamp};
 
-use crate::mapped::{DocumentRecord, id_term};
+use crate::mapped::{DocumentRecord, column_name, id_term};
+use crate::modification_times::{MODIFIED_COLUMN, ModificationTimes};
 use crate::schema::{
     DocumentKind, FIELDS, column, note_prefix, path_of, retired_key, sort_key, sort_keys_within,
 };
@@ -26,8 +28,16 @@ pub struct Snapshot {
     commit: Vec<u8>,
     searcher: Searcher,
     stores: Vec<StoreReader>,
-    /// For each segment that has entries, its columns of metadata hashes and content hashes.
-    stamps: Vec<Option<(Column<u64>, Column<u64>)>>,
+    /// The columns of each segment that has entries.
+    stamps: Vec<Option<StampColumns>>,
+    pub(crate) modification_times: Mutex<Option<ModificationTimes>>,
+}
+
+/// The columns that hold the stamps of one segment's entries.
+struct StampColumns {
+    stat: Column<u64>,
+    content: Column<u64>,
+    modified: Option<Column<i64>>,
 }
 
 impl Snapshot {
@@ -52,9 +62,12 @@ impl Snapshot {
             let columns = segment.fast_fields();
             let stat = columns.column_opt(column::STAT)?;
             let content = columns.column_opt(column::CONTENT)?;
-            stamps.push(stat.zip(content));
+            let modified = columns.column_opt(&column_name(MODIFIED_COLUMN))?;
+            let hashes = stat.zip(content);
+            stamps.push(hashes.map(|(stat, content)| StampColumns { stat, content, modified }));
         }
-        Ok(Self { folder: folder.to_owned(), commit, searcher, stores, stamps })
+        let modification_times = Mutex::default();
+        Ok(Self { folder: folder.to_owned(), commit, searcher, stores, stamps, modification_times })
     }
 
     /// Returns an empty in-memory index, on which a request can be validated against a mapping
@@ -68,6 +81,7 @@ impl Snapshot {
             searcher: reader.searcher(),
             stores: Vec::new(),
             stamps: Vec::new(),
+            modification_times: Mutex::default(),
         })
     }
 
@@ -202,11 +216,14 @@ impl Snapshot {
     }
 
     fn stamp_at(&self, entry: DocAddress) -> Stamp {
-        let Some((stat, content)) = &self.stamps[entry.segment_ord as usize] else {
+        let Some(StampColumns { stat, content, modified }) =
+            &self.stamps[entry.segment_ord as usize]
+        else {
             return Stamp::default();
         };
         let value = |column: &Column<u64>| column.first(entry.doc_id).unwrap_or_default();
-        Stamp { stat: value(stat), content: value(content) }
+        let modified = modified.as_ref().and_then(|column| column.first(entry.doc_id));
+        Stamp { stat: value(stat), content: value(content), modified }
     }
 
     /// Returns the note on the file at `path`, if it has one.
@@ -249,7 +266,7 @@ impl Snapshot {
 
     /// Visits the terms of `field` in `range` in sorted order, each with its document. Each term of
     /// the field must have at most one live document.
-    fn visit_terms(
+    pub(crate) fn visit_terms(
         &self,
         field: Field,
         range: Range<String>,

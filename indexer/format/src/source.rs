@@ -1,6 +1,7 @@
 //! Builds the `_source` of a file for search hits, decompressing only the requested fields.
 
 use serde::Serialize;
+use xerj_mapping::dates::{DateFormat, TimeZone};
 
 use crate::{FileRecord, FormatError, Result};
 
@@ -14,6 +15,8 @@ struct FileSource<'a> {
     ax_path: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     ax_format: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ax_modified: Option<String>,
     /// The line on which `body` starts. Only the later parts of a very large file have it.
     #[serde(skip_serializing_if = "Option::is_none")]
     ax_first_line: Option<u32>,
@@ -46,8 +49,18 @@ struct SourceSymbol<'a> {
     container: Option<Option<&'a str>>,
 }
 
+/// Returns the value of `ax_modified` for a time in epoch milliseconds.
+pub fn modified_text(millis: i64) -> String {
+    DateFormat::default().format(millis, &TimeZone::UTC)
+}
+
 /// Returns a file's `_source` as JSON, with only the fields for which `is_requested` returns true.
-pub fn file_source(file: &FileRecord, is_requested: &dyn Fn(&str) -> bool) -> Result<String> {
+/// `modified` is the time in the file's stamp.
+pub fn file_source(
+    file: &FileRecord,
+    modified: Option<i64>,
+    is_requested: &dyn Fn(&str) -> bool,
+) -> Result<String> {
     let is_code = !file.language.is_empty();
     let is_requested_for_code = |field| is_code && is_requested(field);
     let symbol_fields @ [name, kind, line, end_line, container] =
@@ -66,6 +79,7 @@ pub fn file_source(file: &FileRecord, is_requested: &dyn Fn(&str) -> bool) -> Re
     let source = FileSource {
         ax_path: is_requested("ax_path").then_some(&file.path),
         ax_format: is_requested("ax_format").then_some(&file.format),
+        ax_modified: modified.filter(|_| is_requested("ax_modified")).map(modified_text),
         ax_first_line: (file.part > 0 && is_requested("ax_first_line")).then_some(file.first_line),
         title: is_requested("title").then_some(&file.title),
         language: is_requested_for_code("language").then_some(&file.language),

@@ -51,6 +51,8 @@ pub(crate) struct PathEntry {
     stat: u64,
     content: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
+    modified: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     note_kind: Option<i32>,
     #[serde(skip_serializing_if = "String::is_empty")]
     note: String,
@@ -79,12 +81,13 @@ impl PathEntry {
         has_extra_documents: bool,
     ) -> Self {
         let (note_kind, note) = note.map(|note| (note.kind, note.reason)).unzip();
-        let Stamp { stat, content } = stamp;
+        let Stamp { stat, content, modified } = stamp;
         Self {
             key: sort_key(path),
             has_extra_documents,
             stat,
             content,
+            modified,
             note_kind,
             note: note.unwrap_or_default(),
         }
@@ -92,7 +95,7 @@ impl PathEntry {
 
     /// Returns the stamp of the indexed version.
     pub(crate) fn stamp(&self) -> Stamp {
-        Stamp { stat: self.stat, content: self.content }
+        Stamp { stat: self.stat, content: self.content, modified: self.modified }
     }
 
     /// Returns the reason that the file is not fully indexed, if there is one.
@@ -237,6 +240,12 @@ impl Cluster {
             .collect()
     }
 
+    /// Fetches the modification time of each path, or `None` for a path that has none.
+    pub fn modification_times(&self, index_id: u64, paths: &[&str]) -> Result<Vec<Option<i64>>> {
+        let entries = self.entries(index_id, paths, false)?;
+        Ok(entries.into_iter().map(|entry| entry?.modified).collect())
+    }
+
     /// Fetches current or retired file records by their ids.
     pub fn records(
         &self,
@@ -258,9 +267,10 @@ impl Cluster {
         Ok(records)
     }
 
-    /// Returns the descriptions of a folder's tables, in walk order.
-    pub(crate) fn tables(&self, index_id: u64) -> Result<Vec<TableRecord>> {
-        let search = json!({"query": DocumentKind::Table.query_with([]), "sort": ["key", "part"]});
+    /// Returns the descriptions of a folder's tables that match `filter`, in walk order.
+    pub(crate) fn tables(&self, index_id: u64, filter: Option<Value>) -> Result<Vec<TableRecord>> {
+        let search =
+            json!({"query": DocumentKind::Table.query_with(filter), "sort": ["key", "part"]});
         let hits = self.all_hits(&names::files_alias(index_id), search)?;
         hits.iter().map(|hit| hit.read::<PackedRecord>()?.unpack()).collect()
     }

@@ -110,6 +110,7 @@ impl Cluster {
         let properties = json!({
             "ax_path": keyword,
             "ax_format": keyword,
+            "ax_modified": {"type": "date"},
             "title": text,
             "body": text,
             "language": keyword,

@@ -243,7 +243,11 @@ mod tests {
                 writer.delete(&clearing_term(&path)).unwrap();
                 expected.remove(&path);
                 if rng.u8(..5) > 0 {
-                    let stamp = Stamp { stat: step, content: rng.u64(..) };
+                    let stamp = Stamp {
+                        stat: step,
+                        content: rng.u64(..),
+                        modified: rng.bool().then(|| rng.i64(..)),
+                    };
                     expected.insert(path.clone(), stamp);
                     let change = FileChange { stamp: Some(stamp), ..FileChange::removal(path) };
                     writer.run(operations(change, None).unwrap()).unwrap();

@@ -76,6 +76,14 @@ impl FolderIndex for EmbeddedIndex {
         Ok(self.snapshot.tables()?)
     }
 
+    fn tables_of(&self, paths: &[&str]) -> Result<Vec<TableRecord>> {
+        let mut tables = Vec::new();
+        for path in paths {
+            tables.extend(self.snapshot.tables_of(path)?);
+        }
+        Ok(tables)
+    }
+
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {
         passages::counts(self.snapshot.searcher(), terms)
     }

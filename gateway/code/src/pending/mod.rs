@@ -180,6 +180,12 @@ impl FolderIndex for PendingIndex {
         PartId::of(key).map_or_else(|| self.index.text(key), |id| self.disk.text(id))
     }
 
+    fn tables_of(&self, paths: &[&str]) -> Result<Vec<TableRecord>> {
+        let mut tables = self.index.tables_of(paths)?;
+        tables.retain(|record| !self.is_outdated(&record.path));
+        Ok(tables)
+    }
+
     fn contains_path(&self, scope: &str) -> Result<bool> {
         Ok(self.disk.contains_path(scope)
             || (!self.removed.contains(scope) && self.index.contains_path(scope)?))
@@ -187,7 +193,7 @@ impl FolderIndex for PendingIndex {
 
     fn stamp(&self, path: &str) -> Result<Option<Stamp>> {
         match self.disk.position_of(path) {
-            Some(file) => Ok(self.disk.stat(file).map(|stat| Stamp { stat, content: 0 })),
+            Some(file) => Ok(self.disk.stat(file).map(Stamp::of_stat)),
             None if self.removed.contains(path) => Ok(None),
             None => self.index.stamp(path),
         }

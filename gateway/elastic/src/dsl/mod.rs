@@ -15,6 +15,7 @@ mod minimum_should_match;
 mod nearest;
 mod queries;
 mod query;
+mod required_fields;
 mod source_filter;
 mod strings;
 mod text;

@@ -70,6 +70,10 @@ impl IndexReader {
         segment: u32,
         field: &Field,
     ) -> Result<Option<NumericColumn>> {
+        if self.is_file_view() && field.path == "ax_modified" {
+            let times = self.snapshot.modification_times(segment).map_err(Fault::unreadable)?;
+            return Ok(times.map(NumericColumn));
+        }
         let Some(name) = self.column_of(segment, field) else { return Ok(None) };
         let column = self.segment(segment).fast_fields().column_opt(&name);
         Ok(column.map_err(Fault::unreadable)?.map(NumericColumn))

@@ -15,8 +15,8 @@ use crate::reader::{DocumentAddress, IndexReader, View};
 /// A document as its index stores it.
 #[derive(Debug)]
 pub enum StoredDocument {
-    /// A file, or one part of a very large one.
-    File(Box<FileRecord>),
+    /// A file, or one part of a very large one, with its modification time if that is known.
+    File(Box<FileRecord>, Option<i64>),
     /// A document of the API, or a row of a dataset.
     Document(DocumentRecord),
 }
@@ -25,9 +25,11 @@ impl IndexReader {
     /// Fetches the document at `address`.
     pub fn stored(&self, address: DocumentAddress) -> Result<StoredDocument> {
         let stored = match self.view {
-            View::Files => {
-                self.snapshot.file(address.into()).map(Box::new).map(StoredDocument::File)
-            }
+            View::Files => self.snapshot.file(address.into()).and_then(|file| {
+                let modified =
+                    self.snapshot.entry(&file.path)?.and_then(|(_, stamp)| stamp.modified);
+                Ok(StoredDocument::File(Box::new(file), modified))
+            }),
             View::Documents => self.snapshot.document(address.into()).map(StoredDocument::Document),
             View::Rows(_) => self.snapshot.row(address.into()).map(StoredDocument::Document),
         };
@@ -68,9 +70,10 @@ impl IndexReader {
         let source = match stored {
             _ if fields.is_empty() => return Ok(()),
             StoredDocument::Document(document) => &document.source,
-            StoredDocument::File(file) => {
+            StoredDocument::File(file, modified) => {
                 let includes = fields.iter().map(|field| field.path.clone()).collect();
-                rendered = render(file, &SourceFilter { includes, ..Default::default() })?;
+                rendered =
+                    render(file, *modified, &SourceFilter { includes, ..Default::default() })?;
                 &rendered
             }
         };
@@ -118,8 +121,8 @@ impl StoredDocument {
     /// first.
     pub fn id(&self) -> String {
         match self {
-            Self::File(file) if file.part == 0 => file.path.clone(),
-            Self::File(file) => format!("{}#{}", file.path, file.part),
+            Self::File(file, _) if file.part == 0 => file.path.clone(),
+            Self::File(file, _) => format!("{}#{}", file.path, file.part),
             Self::Document(document) => document.id.clone(),
         }
     }
@@ -127,7 +130,7 @@ impl StoredDocument {
     /// Returns the `_version`, which is always 1 for a file.
     pub fn version(&self) -> u64 {
         match self {
-            Self::File(_) => 1,
+            Self::File(..) => 1,
             Self::Document(document) => document.version,
         }
     }
@@ -135,7 +138,7 @@ impl StoredDocument {
     /// Returns the `_seq_no`, which is always 0 for a file.
     pub fn seq_no(&self) -> u64 {
         match self {
-            Self::File(_) => 0,
+            Self::File(..) => 0,
             Self::Document(document) => document.seq_no,
         }
     }
@@ -144,12 +147,12 @@ impl StoredDocument {
     pub fn source(&self, filter: &SourceFilter) -> Result<Option<String>> {
         match self {
             _ if filter.is_off => Ok(None),
-            Self::File(file) => render(file, filter).map(Some),
+            Self::File(file, modified) => render(file, *modified, filter).map(Some),
             Self::Document(document) => Ok(Some(filter.apply(&document.source))),
         }
     }
 }
 
-fn render(file: &FileRecord, filter: &SourceFilter) -> Result<String> {
-    file_source(file, &|field| filter.includes_field(field)).map_err(Fault::unreadable)
+fn render(file: &FileRecord, modified: Option<i64>, filter: &SourceFilter) -> Result<String> {
+    file_source(file, modified, &|field| filter.includes_field(field)).map_err(Fault::unreadable)
 }

@@ -131,6 +131,11 @@ impl Total {
 }
 
 impl SearchResponse {
+    /// Returns the JSON of `aggregations`, if the reply has any.
+    pub fn aggregations(&self) -> Option<&str> {
+        self.aggregations.as_deref().map(RawValue::get)
+    }
+
     /// Records that a phase before the query passed the request's timeout.
     pub fn mark_timed_out(&mut self) {
         self.timed_out = true;

@@ -228,6 +228,21 @@ impl SearchRequest {
         self.searched_fields().chain(self.page.sort.fields()).collect()
     }
 
+    /// Returns the fields that the aggregations read, or `None` if the request has no aggregations.
+    pub fn aggregated_fields(&self) -> Option<Vec<&str>> {
+        (!self.aggregations.is_empty()).then(|| self.aggregations.fields())
+    }
+
+    /// Returns whether an aggregation covers the documents that the query does not match.
+    pub fn has_global_aggregation(&self) -> bool {
+        self.aggregations.has_type("global")
+    }
+
+    /// Returns whether the aggregations would also be valid inside a `terms` aggregation.
+    pub fn can_nest_aggregations(&self) -> bool {
+        !self.has_global_aggregation() && !self.aggregations.has_type("composite")
+    }
+
     fn searched_fields(&self) -> impl Iterator<Item = &str> {
         let filtered = self.post_filter.iter().flat_map(Query::fields);
         self.query.fields().into_iter().chain(self.aggregations.fields()).chain(filtered)

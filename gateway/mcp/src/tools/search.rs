@@ -12,7 +12,8 @@ pub(super) const TOOL: Tool = Tool {
     name: "xerj_search",
     description: "Search with Elasticsearch's query DSL. In PREFIX-docs a hit is a file, with \
         ax_path, language, title, body (the text), defs (the names that the file defines), symbols \
-        (name, kind, line, end_line, container). Always narrow _source.",
+        (name, kind, line, end_line, container), ax_modified. Always narrow _source. In a table's \
+        dataset a hit is a row, with ax_path, ax_sheet, ax_table.",
     parameters: &[
         Parameter::required(
             "index",

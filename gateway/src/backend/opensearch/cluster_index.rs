@@ -50,9 +50,14 @@ impl ClusterIndex {
     ) -> xerj_opensearch::Result<Vec<Option<StoredDocument>>> {
         if let IndexKind::Folder(handle) = &self.index.kind {
             let ids = ids.iter().map(|id| files::file_id(id)).collect_vec();
-            let records = self.cluster.records(handle.folder.index_id, &ids, false)?.into_iter();
-            let to_stored = |record: Option<_>| record.map(Into::into).map(StoredDocument::File);
-            return Ok(records.map(to_stored).collect());
+            let index_id = handle.folder.index_id;
+            let records = self.cluster.records(index_id, &ids, false)?;
+            let paths = records.iter().flatten().map(|record| record.path.as_str()).collect_vec();
+            let mut times = self.cluster.modification_times(index_id, &paths)?.into_iter();
+            let stored = records.into_iter().map(|record| {
+                Some(StoredDocument::File(Box::new(record?), times.next().flatten()))
+            });
+            return Ok(stored.collect());
         }
         let mut stored = Vec::new();
         for ids in ids.chunks(IDS_PER_REQUEST) {

@@ -20,7 +20,9 @@ use crate::catalogue::IndicesOptions;
 use crate::error::{ApiError, Result};
 use crate::node::Node;
 use crate::request::ApiCall;
-use crate::search::{HintBuilder, ReplyFormat, SearchReply, SearchTargets};
+use crate::search::{
+    HintBuilder, ReplyFormat, SearchReply, SearchTargets, skip_unmatchable_datasets,
+};
 
 pub(super) fn routes() -> Router<Arc<Node>> {
     let scrolls = || get(scroll::next).post(scroll::next).delete(scroll::close);
@@ -101,7 +103,9 @@ impl ParsedSearch {
         }
         let view = call.view();
         let expression = expression.as_deref().unwrap_or("*");
-        let indices = call.resolve(&view, expression, options)?;
+        let mut indices = call.resolve(&view, expression, options)?;
+        let skipped =
+            if scroll.is_none() { skip_unmatchable_datasets(&mut indices, &request) } else { 0 };
         // A scroll fails on a damaged index, because its later pages could not report the omission.
         let open = if scroll.is_some() { SearchTargets::open } else { SearchTargets::open_intact };
         let targets = open(&call.node, &indices)?;
@@ -110,6 +114,7 @@ impl ParsedSearch {
             return scroll::start(call, targets, request, reply_format, keep_alive);
         }
         let mut reply = targets.search(&request, reply_format)?;
+        reply.shards.add_skipped(skipped);
         let hint_builder =
             HintBuilder { expression, body: &body, request: &request, targets: &targets };
         reply.extras.hints = hint_builder.hints(&reply.found);

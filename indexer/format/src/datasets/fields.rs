@@ -19,6 +19,9 @@ pub(super) const LOCATOR_FIELD: u32 = 2;
 /// The field number of the column that records which table of its file a row belongs to.
 pub const TABLE_COLUMN: u32 = 3;
 const FIRST_SLOT: u32 = 4;
+/// The field numbers of `ax_sheet` and `ax_table`, which lie above the slots of the widest table.
+pub(super) const SHEET_FIELD: u32 = 5000;
+pub(super) const TITLE_FIELD: u32 = 5001;
 
 /// One of the ways in which a column is indexed. Each slot of a column has its own field number.
 #[derive(Clone, Copy)]
@@ -57,14 +60,16 @@ pub(super) fn max_keyword_length(kind: ColumnType) -> usize {
     if kind == ColumnType::Text { 256 } else { 8191 }
 }
 
-/// Returns the mapping of a dataset: its columns, `ax_path` and `ax_locator`.
+/// Returns the mapping of a dataset: its columns, and the fields that say where a row is from.
 pub fn mapping(dataset: &Dataset) -> Result<Mapping> {
     let locator = if dataset.is_large {
         json!({"type": "keyword", "index": false, "doc_values": false})
     } else {
         json!({"type": "keyword"})
     };
-    let built_in = [("ax_path", json!({"type": "keyword"})), ("ax_locator", locator)];
+    let built_in =
+        ["ax_path", "ax_sheet", "ax_table"].map(|name| (name, json!({"type": "keyword"})));
+    let built_in = built_in.into_iter().chain([("ax_locator", locator)]);
     let columns =
         dataset.columns.iter().map(|column| (column.name.as_str(), definition(column.r#type())));
     numbered_mapping(dataset, columns.chain(built_in))
@@ -78,6 +83,11 @@ pub fn word_fields(dataset: &Dataset) -> Result<Mapping> {
         dataset,
         keywords.map(|column| (column.name.as_str(), json!({"type": "text"}))),
     )
+}
+
+/// Returns the column that a field or its subfield, such as `city.keyword`, is made from.
+pub fn column_of(field: &str) -> &str {
+    field.split_once('.').map_or(field, |(column, _)| column)
 }
 
 fn definition(kind: ColumnType) -> Value {
@@ -104,6 +114,8 @@ fn numbered_mapping<'a>(
         match names.binary_search(&&field.source_path) {
             Ok(position) => FieldSlot::of(&field.kind).number(position),
             Err(_) if field.path == "ax_path" => PATH_FIELD,
+            Err(_) if field.path == "ax_sheet" => SHEET_FIELD,
+            Err(_) if field.path == "ax_table" => TITLE_FIELD,
             Err(_) => LOCATOR_FIELD,
         }
     })

@@ -5,17 +5,17 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools;
-use tantivy::query::{Query, TermQuery};
+use tantivy::DocSet;
 use tantivy::schema::IndexRecordOption::Basic;
-use xerj_proto::{Column, ColumnType, Dataset};
+use xerj_proto::{Column, ColumnType, Dataset, Table};
 
-use super::names::{name_of, unused_name};
+use super::names::{UniqueNames, name_of};
 use super::records::TableRecord;
-use super::shape::{indexed_types, is_large, is_too_wide, shape_of, shape_term, sorted_columns};
+use super::shape::{
+    SHAPE_KEY_PREFIX, indexed_types, is_large, is_too_wide, shape_key, shape_of, sorted_columns,
+};
+use crate::schema::FIELDS;
 use crate::{Result, Snapshot};
-
-/// The maximum number of datasets in one folder that get an index.
-const MAX_DATASETS: usize = 32;
 
 /// The datasets of a folder.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -40,15 +40,35 @@ impl Snapshot {
     /// Returns the datasets that the tables in this index form.
     pub fn datasets(&self) -> Result<Datasets> {
         let mut datasets = Datasets::of(&self.tables()?);
+        if datasets.indexed.is_empty() {
+            return Ok(datasets);
+        }
         // A file that is still being read, or was cut short, has fewer rows than it declares.
+        let counts = self.row_counts()?;
         for dataset in &mut datasets.indexed {
-            let count_rows =
-                |shape: &u64| TermQuery::new(shape_term(*shape), Basic).count(self.searcher());
-            let row_count =
-                dataset.shapes.iter().map(count_rows).sum::<tantivy::Result<usize>>()?;
-            dataset.row_count = row_count as u64;
+            let keys = dataset.shapes.iter().map(|shape| shape_key(*shape));
+            dataset.row_count = keys.filter_map(|key| counts.get(key.as_bytes())).sum();
         }
         Ok(datasets)
+    }
+
+    /// Counts the live rows by the term of their shape. It makes one pass over each segment's
+    /// terms, because it runs at every commit and a folder may have thousands of shapes.
+    fn row_counts(&self) -> Result<HashMap<Vec<u8>, u64>> {
+        let mut counts = HashMap::new();
+        let end = format!("{SHAPE_KEY_PREFIX}{}", char::MAX);
+        for segment in self.searcher().segment_readers() {
+            let inverted = segment.inverted_index(FIELDS.key)?;
+            let mut terms = inverted.terms().range().ge(SHAPE_KEY_PREFIX).lt(&end).into_stream()?;
+            while let Some((key, info)) = terms.next() {
+                let rows = match segment.alive_bitset() {
+                    Some(alive) => inverted.read_postings_from_terminfo(info, Basic)?.count(alive),
+                    None => info.doc_freq,
+                };
+                *counts.entry(key.to_vec()).or_default() += u64::from(rows);
+            }
+        }
+        Ok(counts)
     }
 }
 
@@ -56,21 +76,22 @@ impl Datasets {
     /// Groups `tables`, which must be in walk order, into datasets.
     pub fn of(tables: &[TableRecord]) -> Self {
         let mut groups = groups(tables);
-        groups.sort_by_key(|group| (Reverse(group.rows), group.tables[0]));
-        groups.truncate(MAX_DATASETS);
         let included: usize = groups.iter().map(|group| group.tables.len()).sum();
         // Names are assigned in walk order, so that two datasets do not swap names as they grow.
         groups.sort_by_key(|group| group.tables[0]);
-        let mut indexed: Vec<Dataset> = Vec::new();
-        for group in groups {
-            let mut dataset = group.into_dataset(tables);
-            dataset.name =
-                unused_name(&dataset.name, |name| indexed.iter().any(|other| other.name == name));
-            indexed.push(dataset);
+        let mut indexed = groups.into_iter().map(|group| group.into_dataset(tables)).collect_vec();
+        let mut names = UniqueNames::default();
+        for dataset in &mut indexed {
+            dataset.name = names.claim(&dataset.name);
         }
         indexed.sort_by_key(|dataset| Reverse(dataset.row_count));
         Self { indexed, text_only_tables: (tables.len() - included) as u64 }
     }
+}
+
+/// Returns whether a table or any of its columns has a remark.
+pub fn has_remarks(table: &Table) -> bool {
+    !table.remarks.is_empty() || table.columns.iter().any(|column| !column.remark.is_empty())
 }
 
 /// Forms the groups. Starting with the shape that has the most rows, each shape joins the first
@@ -144,6 +165,7 @@ impl TableGroup {
             row_count: self.rows,
             table_count: members.len() as u64,
             is_large: members.iter().any(|member| is_large(&member.table)),
+            has_remarks: members.iter().any(|member| has_remarks(&member.table)),
             shapes: self.shapes,
         }
     }
@@ -152,7 +174,6 @@ impl TableGroup {
 #[cfg(test)]
 mod tests {
     use xerj_proto::ColumnType::{Date, Double, Empty, Keyword, Long, Text};
-    use xerj_proto::Table;
 
     use super::*;
 

@@ -15,8 +15,8 @@ mod records;
 mod rows;
 mod shape;
 
-pub use self::fields::{PATH_FIELD, TABLE_COLUMN, mapping, namespace, word_fields};
-pub use self::groups::Datasets;
+pub use self::fields::{PATH_FIELD, TABLE_COLUMN, column_of, mapping, namespace, word_fields};
+pub use self::groups::{Datasets, has_remarks};
 pub use self::names::unused_name;
 pub use self::records::{TableRecord, row_documents};
 pub(crate) use self::rows::{operations, table_document};

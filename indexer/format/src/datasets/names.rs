@@ -1,6 +1,8 @@
 //! Chooses the names of datasets. A name contains no `-`, so it cannot collide with an index of
 //! another prefix.
 
+use std::collections::{HashMap, HashSet};
+
 use itertools::Itertools;
 
 use super::records::TableRecord;
@@ -20,6 +22,27 @@ pub fn unused_name(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
         name = format!("{wanted}_{number}");
     }
     name
+}
+
+/// Hands out names as [`unused_name`] does, in constant time even if thousands of datasets want the
+/// same one.
+#[derive(Default)]
+pub(super) struct UniqueNames {
+    taken: HashSet<String>,
+    /// The last number that was tried for each wanted name.
+    numbers: HashMap<String, u32>,
+}
+
+impl UniqueNames {
+    pub(super) fn claim(&mut self, wanted: &str) -> String {
+        let mut name = wanted.to_owned();
+        while name == "docs" || !self.taken.insert(name.clone()) {
+            let number = self.numbers.entry(wanted.to_owned()).or_insert(1);
+            *number += 1;
+            name = format!("{wanted}_{number}");
+        }
+        name
+    }
 }
 
 /// Names a dataset after the words that the names of all its tables share. If there are none, it is
@@ -88,6 +111,13 @@ mod tests {
         assert_eq!(name(&[("2023-sales.csv", ""), ("2024-sales.tsv", "")]), "sales");
         assert_eq!(name(&[("trips/2024-01.csv", ""), ("trips/2024-02.csv", "")]), "trips");
         assert_eq!(name(&[("jan.csv", ""), ("old/feb.csv", "")]), "jan");
+    }
+
+    #[test]
+    fn no_name_is_claimed_twice() {
+        let mut names = UniqueNames::default();
+        let claimed = ["a", "a_3", "a", "a", "a_2", "docs"].map(|wanted| names.claim(wanted));
+        assert_eq!(claimed, ["a", "a_3", "a_2", "a_4", "a_2_2", "docs_2"]);
     }
 
     #[test]

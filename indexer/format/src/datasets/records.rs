@@ -1,6 +1,7 @@
 //! The stored records of tables and rows, and the lookups that read them.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 
 use prost::Message;
 use serde_json::Value;
@@ -26,6 +27,19 @@ pub struct TableRecord {
     pub table: Table,
 }
 
+impl TableRecord {
+    /// Names the table for a user, as in `sales.xlsx, sheet Europe, block 2024`.
+    pub fn label(&self) -> String {
+        let mut label = self.path.clone();
+        for (noun, name) in [("sheet", &self.table.sheet), ("block", &self.table.title)] {
+            if !name.is_empty() {
+                label += &format!(", {noun} {name}");
+            }
+        }
+        label
+    }
+}
+
 /// The stored record of a row.
 #[derive(Clone, PartialEq, Message)]
 pub(super) struct RowRecord {
@@ -43,9 +57,22 @@ pub(super) struct RowRecord {
     pub(super) number: u64,
     #[prost(string, tag = "6")]
     pub(super) values: String,
+    #[prost(string, tag = "7")]
+    pub(super) title: String,
 }
 
 impl RowRecord {
+    /// Creates a record with the fields that all rows of a table share.
+    pub(super) fn of_table(path: &str, table: &Table) -> Self {
+        Self {
+            path: path.to_owned(),
+            table: table.number,
+            sheet: table.sheet.clone(),
+            title: table.title.clone(),
+            ..Self::default()
+        }
+    }
+
     /// Returns the row's `_id`. The id counts rows rather than lines, because several rows can
     /// start on one line.
     pub(super) fn id(&self) -> String {
@@ -64,7 +91,13 @@ impl RowRecord {
         let comma = if values.trim() == "{" { "" } else { "," };
         let path = Value::from(&*self.path);
         let locator = Value::from(self.locator());
-        format!(r#"{values}{comma}"ax_path":{path},"ax_locator":{locator}}}"#)
+        let mut source = format!(r#"{values}{comma}"ax_path":{path},"ax_locator":{locator}"#);
+        for (name, value) in [("ax_sheet", &self.sheet), ("ax_table", &self.title)] {
+            if !value.is_empty() {
+                source += &format!(r#","{name}":{}"#, Value::from(value.as_str()));
+            }
+        }
+        source + "}"
     }
 }
 
@@ -75,9 +108,7 @@ pub fn row_documents(
     offset: u64,
     rows: Vec<Row>,
 ) -> impl Iterator<Item = (String, String)> + use<> {
-    let path = path.to_owned();
-    let sheet = table.sheet.clone();
-    let mut record = RowRecord { path, table: table.number, sheet, ..RowRecord::default() };
+    let mut record = RowRecord::of_table(path, table);
     (offset..).zip(rows).map(move |(offset, row)| {
         record.offset = offset;
         record.number = row.number;
@@ -92,6 +123,11 @@ pub(super) fn rows_key(path: &str, table: u32, offset: u64) -> String {
     format!("{}\0\0r{table}.{offset:016x}", sort_key(path))
 }
 
+/// Returns the start of the key of each table in a file. The table's number follows it.
+pub(super) fn table_key_prefix(path: &str) -> String {
+    format!("{}\0\0t", sort_key(path))
+}
+
 impl Snapshot {
     /// Returns all tables that have rows, in walk order.
     pub fn tables(&self) -> Result<Vec<TableRecord>> {
@@ -102,7 +138,25 @@ impl Snapshot {
         Ok(tables)
     }
 
-    /// Returns a row as a document, with `ax_path` and `ax_locator` added to its source.
+    /// Returns the tables of one file that have rows, in their order.
+    pub fn tables_of(&self, path: &str) -> Result<Vec<TableRecord>> {
+        let prefix = table_key_prefix(path);
+        let mut addresses = Vec::new();
+        self.visit_terms(
+            FIELDS.key,
+            prefix.clone()..format!("{prefix}{}", char::MAX),
+            |_, address| {
+                addresses.push(address);
+                ControlFlow::Continue(())
+            },
+        )?;
+        let mut tables: Vec<TableRecord> =
+            addresses.into_iter().map(|address| self.record(address)).collect::<Result<_>>()?;
+        tables.sort_by_key(|record| record.table.number);
+        Ok(tables)
+    }
+
+    /// Returns a row as a document, whose source also says where the row is from.
     pub fn row(&self, address: DocAddress) -> Result<DocumentRecord> {
         let row: RowRecord = self.record(address)?;
         Ok(DocumentRecord { id: row.id(), version: 1, seq_no: 0, source: row.source() })

@@ -13,9 +13,10 @@ use xerj_mapping::sortable_bits;
 use xerj_proto::{ColumnType, Rows, Table};
 
 use super::fields::{
-    FieldSlot, LOCATOR_FIELD, PATH_FIELD, TABLE_COLUMN, max_keyword_length, namespace,
+    FieldSlot, LOCATOR_FIELD, PATH_FIELD, SHEET_FIELD, TABLE_COLUMN, TITLE_FIELD,
+    max_keyword_length, namespace,
 };
-use super::records::{RowRecord, TableRecord, rows_key};
+use super::records::{RowRecord, TableRecord, rows_key, table_key_prefix};
 use super::shape::{indexed_types, is_large, is_too_wide, shape_key, shape_of, sorted_columns};
 use crate::mapped::packed_terms::PackedTerms;
 use crate::mapped::{ID_COLUMN, boolean_term, term_prefix};
@@ -48,9 +49,7 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
     let namespace = namespace(&table.columns);
     let dates = DateFormat::default();
     let is_large = is_large(&table);
-    let sheet = table.sheet.clone();
-    let number = table.number;
-    let mut record = RowRecord { path: path.into(), table: number, sheet, ..Default::default() };
+    let mut record = RowRecord::of_table(path, &table);
     for (offset, row) in (offset..).zip(rows) {
         record.offset = offset;
         record.number = row.number;
@@ -70,7 +69,12 @@ pub(crate) fn operations(path: &str, rows: Rows, is_cleared: bool) -> Result<Vec
             }
         }
         indexed.add_keyword(PATH_FIELD, path);
-        indexed.add_integer(TABLE_COLUMN, number.into());
+        indexed.add_integer(TABLE_COLUMN, table.number.into());
+        for (field, name) in [(SHEET_FIELD, &table.sheet), (TITLE_FIELD, &table.title)] {
+            if !name.is_empty() {
+                indexed.add_keyword(field, name);
+            }
+        }
         if !is_large {
             indexed.add_keyword(LOCATOR_FIELD, &record.locator());
             indexed.columns.push((ColumnName::new(ID_COLUMN), FieldValue::Text(record.id())));
@@ -97,7 +101,7 @@ pub(crate) fn table_document(path: &str, table: &Table) -> Document {
 }
 
 fn table_key(path: &str, table: &Table) -> String {
-    format!("{}\0\0t{}", sort_key(path), table.number)
+    format!("{}{}", table_key_prefix(path), table.number)
 }
 
 /// Collects the terms and column values of one row.

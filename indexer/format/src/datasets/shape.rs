@@ -16,6 +16,10 @@ const MAX_SMALL_TABLE_ROWS: u64 = 100_000;
 /// rows use, however many tables there are.
 const MAX_COLUMNS: usize = 1000;
 
+/// The start of the term of each shape. No path starts with an empty component, so such a term
+/// cannot collide with the key of a file.
+pub(super) const SHAPE_KEY_PREFIX: &str = "\0\0";
+
 /// Returns the shape of a table: a hash of its column names and types, in any order, and of whether
 /// it is large.
 pub fn shape_of(table: &Table) -> u64 {
@@ -42,10 +46,9 @@ pub fn type_name(kind: ColumnType) -> &'static str {
     }
 }
 
-/// Returns the text of a shape's term. No path starts with an empty component, so it cannot collide
-/// with the key of a file.
+/// Returns the text of a shape's term.
 pub(super) fn shape_key(shape: u64) -> String {
-    format!("\0\0{shape:x}")
+    format!("{SHAPE_KEY_PREFIX}{shape:x}")
 }
 
 /// Returns whether a table is so large that its rows omit the fields that need a unique term for

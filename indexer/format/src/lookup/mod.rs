@@ -59,6 +59,9 @@ pub trait FolderIndex: Send + Sync {
     /// Returns the tables of the folder, in walk order.
     fn tables(&self) -> Result<Vec<TableRecord>>;
 
+    /// Returns the tables of some files, without reading those of any other.
+    fn tables_of(&self, paths: &[&str]) -> Result<Vec<TableRecord>>;
+
     /// Counts the passages that contain each term. The terms come from [`crate::analysis::stems`].
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts>;
 

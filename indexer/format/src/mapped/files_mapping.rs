@@ -14,6 +14,7 @@ pub fn files_mapping() -> Arc<Mapping> {
         let properties = json!({"properties": {
             "ax_path": {"type": "keyword"},
             "ax_format": {"type": "keyword"},
+            "ax_modified": {"type": "date"},
             "title": {"type": "text"},
             "body": {"type": "semantic_text"},
             "language": {"type": "keyword"},

@@ -66,7 +66,7 @@ fn random_change(rng: &mut Rng) -> FileChange {
     FileChange {
         content: Some(content),
         rows: rng.bool().then_some(rows),
-        stamp: Some(Stamp { stat: rng.u64(..), content: rng.u64(..) }),
+        stamp: Some(Stamp { stat: rng.u64(..), content: rng.u64(..), modified: None }),
         ..FileChange::removal(format!("src/part{}/fileName{}.c", rng.u8(..5), rng.u32(..)))
     }
 }

@@ -22,7 +22,7 @@ use xerj_format::lookup::{
     Candidates, Engine, FileEntry, FileFilter, FileKey, FileSelector, FolderIndex, NameCounts,
     NearPassage, PassageCounts, PassageQuery, Result,
 };
-use xerj_format::schema::path_of;
+use xerj_format::schema::{path_of, sort_key};
 use xerj_format::{FileRecord, NoteRecord, Snapshot};
 use xerj_proto::fault::check_cancelled;
 use xerj_proto::{Folder, Stamp};
@@ -100,7 +100,12 @@ impl FolderIndex for ClusterIndex {
     }
 
     fn tables(&self) -> Result<Vec<TableRecord>> {
-        Ok(self.cluster.tables(self.index_id)?)
+        Ok(self.cluster.tables(self.index_id, None)?)
+    }
+
+    fn tables_of(&self, paths: &[&str]) -> Result<Vec<TableRecord>> {
+        let keys: Vec<_> = paths.iter().map(|path| sort_key(path)).collect();
+        Ok(self.cluster.tables(self.index_id, Some(json!({"terms": {"key": keys}})))?)
     }
 
     fn passage_counts(&self, terms: &[&str]) -> Result<PassageCounts> {

@@ -9,20 +9,16 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 use xerj_format::analysis::PassageAnalyser;
-use xerj_format::datasets::{TableRecord, is_too_wide, row_documents, shape_of};
+use xerj_format::datasets::{TableRecord, row_documents, shape_of};
 use xerj_format::schema::sort_key;
 use xerj_format::{FilePart, FileRecord, FormatError, file_source};
 use xerj_indexer::error::{Error, Result};
-use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Rows, Stamp, Table, epoch_millis};
+use xerj_proto::{Content, FileChange, FileNote, FileNoteKind, Rows, Stamp, epoch_millis};
 
-use super::index_admin;
+use super::modification_times::DatedFile;
 use super::runs::FolderWriter;
 use crate::files::{self, PathEntry};
 use crate::{BulkAction, Error as ClusterError, Request, RetryPolicy, names};
-
-/// The maximum number of table shapes that get a row index, since each index costs the cluster a
-/// shard. Tables of further shapes are indexed only as text.
-const MAX_SHAPES: usize = 64;
 
 /// All changes that one batch makes to a path.
 #[derive(Default)]
@@ -97,6 +93,16 @@ impl FolderWriter<'_> {
             }
         }
 
+        // The time arrives with a file's last change, so parts from earlier batches still lack it.
+        let continued = updates.iter().filter(|update| !update.clears).filter_map(|update| {
+            Some(DatedFile {
+                path: &update.path,
+                modified: Some(update.stamp?.modified?),
+                may_have_parts: true,
+            })
+        });
+        self.set_modification_times(continued.collect())?;
+
         let mut entries = Vec::new();
         let mut rejected_files = Vec::new();
         for (update, has_extra_documents) in updates.into_iter().zip(extra_document_flags) {
@@ -162,7 +168,8 @@ impl FolderWriter<'_> {
         let files = names::files_alias(index_id);
         let has_extra_documents = update.has_extra_documents()
             || update.existing.as_ref().is_some_and(|entry| entry.has_extra_documents);
-        let PathUpdate { path, clears, contents, rows, existing, .. } = update;
+        let PathUpdate { path, clears, contents, rows, existing, stamp, .. } = update;
+        let modified = stamp.and_then(|stamp| stamp.modified);
         if *clears && (existing.is_some() || !contents.is_empty() || !rows.is_empty()) {
             let intent = PathEntry::new(path, Stamp::default(), None, has_extra_documents);
             plan.intents.push(BulkAction::index(
@@ -191,7 +198,7 @@ impl FolderWriter<'_> {
         }
         for part in parts {
             let id = names::part_id(path, part.record.part);
-            let mut source = file_source(&part.record, &|_| true).map_err(invalid)?;
+            let mut source = file_source(&part.record, modified, &|_| true).map_err(invalid)?;
             if self.folder.wants_vectors() {
                 let texts = vec![("body".to_owned(), part.text_to_embed())];
                 self.backend.vectors.add_to(&mut source, texts, &self.cluster, index_id)?;
@@ -220,38 +227,6 @@ impl FolderWriter<'_> {
             }
         }
         Ok(())
-    }
-
-    /// Creates the index for a table's rows if needed. Returns false if the rows cannot have an
-    /// index.
-    fn ensure_rows_index(&self, table: &Table) -> Result<bool> {
-        let index_id = self.folder.index_id;
-        let shape = shape_of(table);
-        let mut shapes = self.state.shapes.lock();
-        if is_too_wide(table) || shapes.contains(&shape) {
-            return Ok(!is_too_wide(table));
-        }
-        let name = names::rows_index(index_id, shape);
-        let indices = index_admin::indices_of(&self.cluster, index_id)?;
-        if !indices.contains_key(&name) {
-            // The count includes the `-docs` index and the files index, unless the folder has been
-            // removed.
-            if !(2..MAX_SHAPES + 2).contains(&indices.len()) {
-                return Ok(false);
-            }
-            let definition = self
-                .cluster
-                .rows_index_definition(table)
-                .map_err(|fault| Error::Storage(fault.reason))?;
-            index_admin::create(
-                &self.cluster,
-                &name,
-                &names::rows_alias(index_id, shape),
-                definition,
-            )?;
-        }
-        shapes.insert(shape);
-        Ok(true)
     }
 
     /// Deletes the documents of some paths from all of the folder's indices, but keeps their

@@ -171,7 +171,7 @@ impl FolderWriter<'_> {
             doc_count(bucket(&aggregations["rows"], names::rows_index(index_id, shape).into()))
         };
 
-        let mut tables = self.cluster.tables(index_id)?;
+        let mut tables = self.cluster.tables(index_id, None)?;
         let without_index =
             tables.extract_if(.., |record| rows_of(shape_of(&record.table)) == 0).count();
         let mut datasets = Datasets::of(&tables);

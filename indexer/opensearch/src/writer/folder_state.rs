@@ -25,6 +25,8 @@ pub(super) struct FolderState {
     pub(super) schedule: Mutex<CheckpointSchedule>,
     /// The table shapes whose row index is known to exist.
     pub(super) shapes: Mutex<HashSet<u64>>,
+    /// When a shape was last refused an index, and the names of the folder's indices at that time.
+    pub(super) row_index_refusal: Mutex<Option<(Instant, HashSet<String>)>>,
     /// The reason that the cluster rejected a part of a file, by path. It is kept until the file's
     /// last change arrives.
     pub(super) rejections: Mutex<HashMap<String, String>>,

@@ -18,6 +18,7 @@ use xerj_proto::{
 };
 
 use super::folder_state::FolderState;
+use super::modification_times::DatedFile;
 use super::{ClusterBackend, index_admin};
 use crate::files::{self, DocumentKind, PathEntry};
 use crate::{BulkAction, Cluster, RetryPolicy, names};
@@ -221,6 +222,10 @@ impl FolderBackend for ClusterBackend {
                 self.cluster.files_index_definition(),
             )?;
             folder.index_id = id;
+        } else {
+            // An earlier release may have created the index without this field.
+            let added = json!({"properties": {"ax_modified": {"type": "date"}}});
+            index_admin::put_mappings(&self.cluster, folder.index_id, &added)?;
         }
         let ends_watch = self.claim(&folder, is_new)?;
         folder.run.get_or_insert_default().ended_watch |= ends_watch;
@@ -315,22 +320,32 @@ impl FolderBackend for ClusterBackend {
     }
 
     fn reuse(&self, target: Target, files: Vec<ManifestEntry>) -> Result<Vec<bool>> {
-        self.modify_documents(target, |FolderWriter { cluster, .. }| {
+        self.modify_documents(target, |writer| {
+            let cluster = &writer.cluster;
             let paths: Vec<_> = files.iter().map(|file| &*file.path).collect();
             let entries = cluster.entries(target.index_id, &paths, true)?;
             let alias = names::files_alias(target.index_id);
             let mut is_reused = Vec::new();
             let mut actions = Vec::new();
+            let mut touched = Vec::new();
             for (ManifestEntry { path, stamp }, entry) in files.iter().zip(entries) {
                 let stamp = stamp.unwrap_or_default();
                 let same = entry.filter(|entry| entry.stamp().content == stamp.content);
                 is_reused.push(same.is_some());
+                if let Some(entry) = &same
+                    && entry.stamp().modified != stamp.modified
+                {
+                    let may_have_parts = entry.has_extra_documents;
+                    touched.push(DatedFile { path, modified: stamp.modified, may_have_parts });
+                }
                 actions.extend(same.map(|entry| {
                     let updated =
                         PathEntry::new(path, stamp, entry.note(), entry.has_extra_documents);
                     BulkAction::index(&alias, &PathEntry::id(path), &updated.source(path))
                 }));
             }
+            // The stamps come last, so that an interrupted update is repeated by the next pass.
+            writer.set_modification_times(touched)?;
             for outcome in cluster.bulk(&actions, RetryPolicy::Always) {
                 outcome?;
             }

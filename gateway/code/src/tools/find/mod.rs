@@ -46,6 +46,7 @@ pub use self::request::{FindHit, FindRequest, FindSummary, FrameCounts, ScorePar
 use self::semantic::NearestPassages;
 use self::stack_trace::StackTraces;
 use crate::definitions::suggest_definitions;
+use crate::hit_tables::{self, Fixtures};
 use crate::limits::{BYTES_PER_TOKEN, checked_limit};
 use crate::scope::{FolderScope, ScopeArguments, Selection};
 use crate::symbol_name::SymbolName;
@@ -109,7 +110,9 @@ impl Tool for FindRequest {
         let hits: Vec<_> = fitting.map(|(_, ranked)| ranked.into_hit(self.explain)).collect();
         let total = ranking.total.max(hits.len() as u64);
         let mut reply: ReplyTo<Self> = Reply::new(hits, total);
+        let places = reply.hits.iter().map(|hit| (hit, &hit.location));
         reply.summary = FindSummary {
+            tables: hit_tables::describe(corpora, places, Fixtures::for_search_in(&self.path))?,
             words_only: ranking.words_only,
             weak: ranking.weak.filter(|_| inside == 0 && !reply.hits.is_empty()),
             frames: (!traces.frames.is_empty()).then_some(frame_counts),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use xerj_api::ReplyTo;
 
+use crate::hit_tables;
 use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_budget};
@@ -36,6 +37,7 @@ impl Render for FindRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
+        notes.extend(hit_tables::notes(&reply.summary.tables, folders, audience));
         notes.extend(reply.summary.path_warning.clone());
         notes.extend(folders.notes(AnswerBasis::AllText));
         notes.extend(

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
+use crate::HitTable;
 use crate::interface::{Interface, Locate, limit_parser, locate_lists};
 use crate::path_list;
 
@@ -98,6 +99,9 @@ pub struct FindSummary {
     /// The message about the items of `path` that match no file, while others do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path_warning: Option<String>,
+    /// The tables that the hits lie in, with their columns and datasets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<HitTable>,
 }
 
 /// The numbers of distinct stack frames in a query.

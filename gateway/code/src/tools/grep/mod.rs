@@ -22,6 +22,7 @@ pub use self::pattern::Pattern;
 pub use self::request::{GrepHit, GrepRequest, GrepSummary};
 use self::search::{GrepSearch, MAX_COUNTING_BYTES};
 use crate::definitions::suggest_definitions;
+use crate::hit_tables::{self, Fixtures};
 use crate::limits::checked_limit;
 use crate::scope::{FolderScope, Selection, named_file};
 use crate::symbol_name::SymbolName;
@@ -46,6 +47,11 @@ impl Tool for GrepRequest {
         let Selection { scopes, path_warning } = file_selection::select(self, corpora)?;
         let mut reply = search.run(&scopes, self.offset.unwrap_or(0), limit, u64::MAX)?;
         reply.summary.path_warning = path_warning;
+        if !self.files_only {
+            let places = reply.hits.iter().map(|hit| (hit, &hit.location));
+            reply.summary.tables =
+                hit_tables::describe(corpora, places, Fixtures::for_search_in(&self.path))?;
+        }
         if reply.total == 0 {
             reply.summary.would_match_with = change_that_would_match(self, &scopes)?;
             let is_identifier = self

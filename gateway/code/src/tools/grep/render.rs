@@ -3,6 +3,7 @@
 use xerj_api::ReplyTo;
 
 use super::DOT_ALL;
+use crate::hit_tables;
 use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{GAP, clip, clip_around, lines_of, numbered};
@@ -18,6 +19,7 @@ impl Render for GrepRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
         let mut notes: Vec<_> = listing::suggestions(reply).into_iter().collect();
+        notes.extend(hit_tables::notes(&reply.summary.tables, folders, audience));
         notes.extend(reply.summary.path_warning.clone());
         notes.extend(folders.notes(AnswerBasis::AllText));
         if reply.hits.is_empty() {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, CodeRequest, Location};
 
+use crate::HitTable;
 use crate::interface::{Interface, Locate, limit_parser};
 use crate::path_list;
 
@@ -185,6 +186,9 @@ pub struct GrepSummary {
     /// The message about the items of `path` that match no file, while others do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path_warning: Option<String>,
+    /// The tables that the hits lie in, with their columns and datasets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<HitTable>,
 }
 
 fn is_zero(count: &u64) -> bool {

@@ -6,6 +6,7 @@
 
 mod datasets;
 mod documents;
+mod example_query;
 mod folders;
 mod main_files;
 mod readme;
@@ -34,6 +35,9 @@ const MAX_TOKENS: usize = 100_000;
 
 /// The number of main files or datasets below which they leave most of a map empty.
 const FEW_FILES: usize = 4;
+
+/// The number of a folder's datasets that a reply describes even if its budget is small.
+const MIN_DATASETS: usize = 100;
 
 /// The estimated size of a rendered list item, apart from its name.
 const ITEM_OVERHEAD_BYTES: usize = 8;
@@ -66,7 +70,7 @@ impl Tool for MapRequest {
             let requested = named_file(&self.path, corpus);
             let skips_fixtures = is_source_project(&overview)
                 && !requested.iter().any(|path| is_fixture_folder(&format!("{path}/")));
-            datasets::describe(scope, skips_fixtures, &mut summary)?;
+            datasets::describe(scope, skips_fixtures, min_files.max(MIN_DATASETS), &mut summary)?;
             let mut named = documents::classify(&overview.directories, skips_fixtures);
             for (language, files) in overview.languages {
                 *languages.entry(language).or_default() += files;

@@ -5,10 +5,11 @@ use itertools::Itertools;
 use crate::render::excerpt::clip;
 use crate::render::listing::{self, comma_list};
 use crate::render::{Audience, count, printed_size};
-use crate::tools::map::{DatasetColumn, DatasetSummary, MapSummary};
+use crate::tools::map::{DatasetColumn, DatasetQuery, DatasetSummary, MapSummary};
 
 const FILES_WIDTH: usize = 100;
 const EXAMPLE_WIDTH: usize = 40;
+const MAX_FILTER_BYTES: usize = 600;
 
 /// The minimum number of bytes for the list of a dataset's columns in the brief form.
 const MIN_COLUMNS_WIDTH: usize = 160;
@@ -58,8 +59,9 @@ pub(crate) fn lines(
             _ => is_cut = true,
         }
     }
-    if shown < datasets.len() {
-        footer.insert(0, format!("{shown} of {} datasets; {remedy}", datasets.len()));
+    let total = datasets.len() as u64 + summary.more_datasets;
+    if (shown as u64) < total {
+        footer.insert(0, format!("{shown} of {total} datasets; {remedy}"));
     } else if is_cut {
         footer.insert(0, format!("examples and remarks are left out; {remedy}"));
     }
@@ -69,7 +71,7 @@ pub(crate) fn lines(
 /// Counts the datasets, for a map in which even one description would crowd out the source code.
 pub(super) fn count_only(summary: &MapSummary, audience: Audience) -> Option<String> {
     let first = summary.datasets.first()?;
-    let datasets = count(summary.datasets.len() as u64, "dataset");
+    let datasets = count(summary.datasets.len() as u64 + summary.more_datasets, "dataset");
     let remedy = format!("{} or {}", audience.name("max_tokens"), audience.name("path"));
     Some(format!("{datasets}, such as {}; {remedy} shows more", first.index))
 }
@@ -83,12 +85,19 @@ fn brief_form(dataset: &DatasetSummary, width: usize) -> Vec<String> {
 /// Renders a dataset's heading, a line with examples for each column, and an example query.
 fn full_form(dataset: &DatasetSummary) -> Vec<String> {
     let columns = dataset.columns.iter().map(column);
-    [heading(dataset)].into_iter().chain(columns).chain([query(dataset)]).collect()
+    let remarks = dataset.remarks.iter().map(|remark| format!("  remark: {remark}"));
+    [heading(dataset)].into_iter().chain(columns).chain(remarks).chain([query(dataset)]).collect()
 }
 
-fn heading(DatasetSummary { index, rows, files, more_files, .. }: &DatasetSummary) -> String {
+fn heading(
+    DatasetSummary { index, rows, other_rows, files, more_files, .. }: &DatasetSummary,
+) -> String {
     let files = comma_list(files.clone(), *more_files, FILES_WIDTH);
-    format!("dataset {index}: {} of {files}", count(*rows, "row"))
+    let mut heading = format!("dataset {index}: {} of {files}", count(*rows, "row"));
+    if *other_rows > 0 {
+        heading += &format!("; it also has {} of other files", count(*other_rows, "row"));
+    }
+    heading
 }
 
 fn column(DatasetColumn { name, kind, examples, remarks }: &DatasetColumn) -> String {
@@ -104,5 +113,10 @@ fn column(DatasetColumn { name, kind, examples, remarks }: &DatasetColumn) -> St
 }
 
 fn query(dataset: &DatasetSummary) -> String {
-    format!("  {} {}", dataset.query.request, dataset.query.body)
+    let DatasetQuery { request, body } = &dataset.query;
+    let filter_bytes = body.get("query").map_or(0, |filter| filter.to_string().len());
+    if filter_bytes > MAX_FILTER_BYTES && dataset.files.len() > 1 {
+        return "  too many files to name in a query; map one file or folder for its own".into();
+    }
+    format!("  {request} {body}")
 }

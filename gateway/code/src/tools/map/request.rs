@@ -119,6 +119,8 @@ pub struct MapSummary {
     /// The datasets that have a table among the selected files. Within each indexed folder, the
     /// largest comes first.
     pub datasets: Vec<DatasetSummary>,
+    /// The number of such datasets that `datasets` omits.
+    pub more_datasets: u64,
     /// The number of selected tables whose rows have no index, and which are searchable only as
     /// text.
     pub text_only_tables: u64,
@@ -143,15 +145,21 @@ pub struct FileList {
 pub struct DatasetSummary {
     /// The name of the index, which has the form `<prefix>-<dataset>`.
     pub index: String,
-    /// The total number of rows in the dataset's tables.
+    /// The number of the dataset's rows in the selected files, which the other fields describe.
     pub rows: u64,
+    /// The number of its rows in other files.
+    pub other_rows: u64,
     /// The first few of the files that contain the tables.
     pub files: Vec<String>,
     /// The number of files that `files` omits.
     pub more_files: u64,
-    /// The columns, in the order of the dataset's first table.
+    /// The columns, in the order of the dataset's first table. `ax_sheet` and `ax_table` follow if
+    /// they tell its tables apart.
     pub columns: Vec<DatasetColumn>,
-    /// An example query that gives a first look at the dataset.
+    /// The doubts about whole tables that could make a count or a sum wrong.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remarks: Vec<String>,
+    /// An example query that gives a first look at the selected rows.
     pub query: DatasetQuery,
 }
 

@@ -36,6 +36,7 @@ pub use self::request::ReadRequest;
 use self::selection::Selection;
 use self::target::{Resolved, Target, matching_paths, only_file, resolve};
 use crate::document_pages::{DocumentPage, document_pages, location};
+use crate::hit_tables::{self, Fixtures};
 use crate::scope::{named_file, unknown_path};
 use crate::user_path::relative_path;
 use crate::{Corpus, Result, Tool, ToolError};
@@ -47,11 +48,17 @@ impl Tool for ReadRequest {
 
     fn answer(&self, corpora: &[Corpus]) -> Result<ReplyTo<Self>> {
         self.check()?;
-        match &self.locations()[..] {
+        let mut reply = match &self.locations()[..] {
             [] => self.read_location(corpora, ""),
             [only] => self.read_location(corpora, only),
             several => self.read_several(corpora, several),
-        }
+        }?;
+        let places = reply.hits.iter().filter(|hit| hit.start_line > 0).flat_map(|hit| {
+            let later_sheets = hit.turns.iter().map(|turn| &turn.location);
+            [&hit.location].into_iter().chain(later_sheets).map(move |location| (hit, location))
+        });
+        reply.summary.tables = hit_tables::describe(corpora, places, Fixtures::Described)?;
+        Ok(reply)
     }
 
     fn named_files(&self, corpus: &Corpus) -> Vec<String> {

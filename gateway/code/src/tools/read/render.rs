@@ -7,6 +7,7 @@ use super::render_lines::lines;
 use super::render_listing::listing;
 use super::render_outline::outline;
 use super::{ReadHit, ReadRequest, ReadSummary};
+use crate::hit_tables;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{clip, split_evenly};
 use crate::render::index_status::{AnswerBasis, SearchedFolders};
@@ -38,7 +39,8 @@ pub(super) struct Part<'a> {
 impl Render for ReadRequest {
     fn render(&self, reply: &ReplyTo<Self>, audience: Audience) -> RenderedReply {
         let folders = SearchedFolders::new(&reply.indices);
-        let warnings = folders.notes(AnswerBasis::OneFile);
+        let mut warnings = hit_tables::notes(&reply.summary.tables, folders, audience);
+        warnings.extend(folders.notes(AnswerBasis::OneFile));
         let whole = Part {
             request: self,
             location: self.locations().first().copied().unwrap_or_default(),

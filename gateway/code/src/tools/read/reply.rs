@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use xerj_api::{Cites, Location};
 
+use crate::HitTable;
+
 /// A range of lines from a file, or one entry of an outline or a listing.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -93,6 +95,9 @@ pub struct ReadSummary {
     /// The outcome of each location, in order, if the request has several.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub locations: Vec<LocationResult>,
+    /// The tables that the hits lie in, with their columns and datasets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<HitTable>,
 }
 
 /// A range of lines in a file.

@@ -66,7 +66,12 @@ impl<'a> Planner<'a> {
         let is_useful = |field: &&Field| {
             !self.reader.is_dataset() || field.path == field.source_path || pattern.contains('.')
         };
-        let fields = self.reader.mapping().fields().filter(is_useful);
+        // A number in a search of all fields must not find files by the time of their last change.
+        let is_file_date = |field: &&Field| {
+            pattern == "*" && self.reader.is_file_view() && field.path == "ax_modified"
+        };
+        let fields =
+            self.reader.mapping().fields().filter(is_useful).filter(|field| !is_file_date(field));
         Ok(fields.filter(|field| matches_wildcard(pattern, &field.path)).collect())
     }
 
@@ -115,8 +120,8 @@ impl<'a> Planner<'a> {
     pub(super) fn has_value(&self, field: &Field) -> Plan {
         let column = match (self.reader.is_file_view(), field.path.as_str()) {
             (_, "_id" | "_index") | (true, "ax_path" | "ax_format" | "title" | "body") => None,
+            (true, "ax_modified") | (false, _) => Some(field),
             (true, _) => self.reader.field("symbol_count"),
-            (false, _) => Some(field),
         };
         column.map_or(Plan::All, |field| Plan::Exists(Arc::new(field.clone())))
     }

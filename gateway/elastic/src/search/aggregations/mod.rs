@@ -114,6 +114,13 @@ impl Aggregations {
         field_lists.flatten().flatten().collect()
     }
 
+    /// Returns whether any aggregation or subaggregation has this type.
+    pub(crate) fn has_type(&self, kind: &str) -> bool {
+        self.0
+            .iter()
+            .any(|aggregation| aggregation.kind == kind || aggregation.children.has_type(kind))
+    }
+
     /// Returns whether [`Self::run`] needs the scores of the matches.
     pub(crate) fn needs_scores(&self) -> bool {
         self.0.iter().any(|aggregation| {

@@ -56,7 +56,7 @@ fn best_passage(
     stored: &StoredDocument,
     targets: &[HighlightTarget],
 ) -> Result<Option<Passage>> {
-    if let StoredDocument::File(file) = stored {
+    if let StoredDocument::File(file, _) = stored {
         return (context.file_passages)(file);
     }
     let is_text = |kind: &FieldType| matches!(kind, FieldType::Text(_));

@@ -39,7 +39,7 @@ impl<'a> SavingsMeter<'a> {
     pub(crate) fn add(&mut self, stored: &StoredDocument, sent_bytes: usize) -> Result<()> {
         self.sent_bytes += sent_bytes as u64;
         let text_bytes = match stored {
-            StoredDocument::File(file) => u64::from(file.text_bytes),
+            StoredDocument::File(file, _) => u64::from(file.text_bytes),
             StoredDocument::Document(document) => {
                 self.document_bytes += document.source.len() as u64;
                 return Ok(());

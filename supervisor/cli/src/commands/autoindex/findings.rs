@@ -69,12 +69,12 @@ pub(super) fn datasets(status: &FolderStatus) -> Vec<String> {
     };
     let mut lines: Vec<_> = dataset_indices.iter().take(MAX_LINES_SHOWN).map(describe).collect();
     if let rest @ 1.. = dataset_indices.len() - lines.len() {
-        lines.push(format!("datasets: {rest} not shown; `xerj autoindex map {prefix}` lists all"));
+        lines.push(format!("datasets: {rest} not shown; see `xerj autoindex map {prefix}`"));
     }
     if *text_only_tables > 0 {
         lines.push(format!(
-            "text only: {}, since only the 32 largest datasets, of up to 1,000 columns, get an \
-             index; to query others, index their folder under another prefix",
+            "text only: {}, with over 1,000 columns or, on a cluster, no room for another \
+             index; find and grep still search them",
             units::count(*text_only_tables, "table")
         ));
     }

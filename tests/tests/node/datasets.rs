@@ -138,25 +138,30 @@ fn incremental_changes_give_the_same_datasets_as_a_fresh_index() {
 }
 
 #[test]
-fn only_the_32_largest_datasets_get_an_index() {
+fn every_table_gets_a_dataset() {
     let node = Node::insecure();
     let table =
         |n: usize| (format!("t{n:02}.csv"), format!("name,c{n}\n{}", "Oslo,1\n".repeat(n + 2)));
-    let tables: Vec<_> = (0..35).map(table).collect();
+    let tables: Vec<_> = (0..70).map(table).collect();
     let files: Vec<_> = tables.iter().map(|(path, text)| (&**path, &**text)).collect();
-    let run = node.index("many", &files);
-    assert!(format!("{run:?}").contains("text only: 3 tables"), "{run:?}");
+    node.index("many", &files);
     let status = node.get("/_autoindex/many");
-    assert_eq!((&status["datasets"], &status["text_only_tables"]), (&json!(33), &json!(3)));
-    assert_eq!(dataset_names(&node, "many")[0], "t03");
+    assert_eq!((&status["datasets"], &status["text_only_tables"]), (&json!(71), &json!(0)));
+    assert_eq!(aggregated(&node, "many-t00", json!({"sum": {"field": "c0"}}))["value"], 2.0);
 
     let mut mcp = McpSession::connect(&mut node.xerj(&["mcp"]));
     let map = mcp.call("xerj_map", json!({})).unwrap();
-    assert!(map.len() < 2500 && map.contains("dataset many-t34: 36 rows"), "{map}");
+    assert!(map.len() < 2500 && map.contains("dataset many-t69: 71 rows"), "{map}");
 
-    fs::remove_file(node.scratch.path("many/t34.csv")).unwrap();
-    node.index("many", &[]);
-    assert_eq!(node.get("/many-t02/_count")["count"], 4);
+    // A dataset is opened only if it can match.
+    let reply = node.search("many-*", &json!({"query": {"term": {"c60": 1}}}));
+    assert_eq!(reply["hits"]["total"]["value"], 62);
+    assert_eq!(
+        (&reply["_shards"]["total"], &reply["_shards"]["skipped"]),
+        (&json!(71), &json!(37))
+    );
+    let without = json!({"query": {"bool": {"must_not": {"term": {"c60": 1}}}}});
+    assert_eq!(node.search("many-*", &without)["_shards"]["skipped"], 0);
 }
 
 #[test]

@@ -16,6 +16,11 @@ fn shards_combine_into_the_whole_tree_for_any_shard_count() {
     // Each node has its own copy of the tree, at a different path.
     let roots = nodes.each_ref().map(|node| node.scratch.path("tree"));
     roots.iter().for_each(|root| trees::write_many(root, 40));
+    // The copies' documents are compared below, and they include the files' dates.
+    for (root, file) in roots.iter().flat_map(|root| (0..40).map(move |file| (root, file))) {
+        let opened = fs::File::open(root.join(format!("part{}/m{file}.py", file % 7))).unwrap();
+        opened.set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
     let start = |number: usize, shard: &str| {
         nodes[number].autoindex(&roots[number], "tree").args(["--shard", shard]).start()
     };

@@ -1,5 +1,6 @@
 //! Reads the documents and records of one commit of an index.
 
+use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use tantivy::store::StoreReader;
 use tantivy::{DocAddress, DocSet, Index, IndexReader, ReloadPolicy, Searcher, TERMINATED, Term};
 use xerj_proto::{FileNoteKind, Stamp};
 
+use crate::datasets::TableSize;
 use crate::mapped::{DocumentRecord, column_name, id_term};
 use crate::modification_times::{MODIFIED_COLUMN, ModificationTimes};
 use crate::schema::{
@@ -31,6 +33,7 @@ pub struct Snapshot {
     /// The columns of each segment that has entries.
     stamps: Vec<Option<StampColumns>>,
     pub(crate) modification_times: Mutex<Option<ModificationTimes>>,
+    pub(crate) table_sizes: Mutex<Option<HashMap<u64, Vec<TableSize>>>>,
 }
 
 /// The columns that hold the stamps of one segment's entries.
@@ -66,8 +69,15 @@ impl Snapshot {
             let hashes = stat.zip(content);
             stamps.push(hashes.map(|(stat, content)| StampColumns { stat, content, modified }));
         }
-        let modification_times = Mutex::default();
-        Ok(Self { folder: folder.to_owned(), commit, searcher, stores, stamps, modification_times })
+        Ok(Self {
+            folder: folder.to_owned(),
+            commit,
+            searcher,
+            stores,
+            stamps,
+            modification_times: Mutex::default(),
+            table_sizes: Mutex::default(),
+        })
     }
 
     /// Returns an empty in-memory index, on which a request can be validated against a mapping
@@ -82,6 +92,7 @@ impl Snapshot {
             stores: Vec::new(),
             stamps: Vec::new(),
             modification_times: Mutex::default(),
+            table_sizes: Mutex::default(),
         })
     }
 

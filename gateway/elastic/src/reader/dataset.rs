@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use tantivy::Term;
 use xerj_format::Snapshot;
-use xerj_format::datasets::{self, PATH_FIELD, TABLE_COLUMN, shape_of, shape_term};
+use xerj_format::datasets::{self, PATH_FIELD, TABLE_COLUMN, shape_term};
 use xerj_format::mapped::column_name;
 use xerj_mapping::{Field, Mapping};
 use xerj_proto::Dataset;
@@ -45,8 +45,8 @@ type TableStarts = Vec<(i64, u64)>;
 pub(crate) struct TableOffsets {
     paths: tantivy::columnar::Column<u64>,
     tables: tantivy::columnar::Column<i64>,
-    /// The table starts of each file, indexed by the ordinal of its path.
-    starts: Vec<TableStarts>,
+    /// The table starts of the dataset's files, sorted by the ordinals of their paths.
+    starts: Vec<(u64, TableStarts)>,
 }
 
 impl DatasetView {
@@ -80,12 +80,9 @@ impl DatasetView {
         let starts = self.starts.get_or_init(|| {
             let mut starts = HashMap::<_, TableStarts>::new();
             let mut rows_before = 0;
-            for record in snapshot.tables().map_err(Fault::unreadable)? {
-                if self.shapes.contains(&shape_of(&record.table)) {
-                    let file_starts = starts.entry(record.path).or_default();
-                    file_starts.push((record.table.number.into(), rows_before));
-                    rows_before += record.table.row_count;
-                }
+            for table in snapshot.table_sizes(&self.shapes).map_err(Fault::unreadable)? {
+                starts.entry(table.path).or_default().push((table.number.into(), rows_before));
+                rows_before += table.row_count;
             }
             Ok(starts)
         });
@@ -129,13 +126,13 @@ impl IndexReader {
                 return Ok(None);
             };
             let (dictionary, paths) = paths.into_parts();
-            let starts_by_path = dataset.starts(&self.snapshot)?;
             let mut starts = Vec::new();
-            let mut stream = dictionary.stream().map_err(Fault::unreadable)?;
-            while stream.advance() {
-                let path = String::from_utf8_lossy(stream.key());
-                starts.push(starts_by_path.get(&*path).cloned().unwrap_or_default());
+            for (path, file_starts) in dataset.starts(&self.snapshot)? {
+                if let Some(ordinal) = dictionary.term_ord(path).map_err(Fault::unreadable)? {
+                    starts.push((ordinal, file_starts.clone()));
+                }
             }
+            starts.sort_by_key(|(ordinal, _)| *ordinal);
             Ok(Some(Arc::new(TableOffsets { paths, tables, starts })))
         };
         dataset.offsets[segment as usize].get_or_init(open).clone()
@@ -147,8 +144,11 @@ impl TableOffsets {
     #[inline]
     pub(crate) fn start_of(&self, doc: DocId) -> u64 {
         let starts = match &self.starts[..] {
-            [only] => Some(only),
-            all => self.paths.first(doc).and_then(|path| all.get(path as usize)),
+            [(_, only)] => Some(only),
+            all => self.paths.first(doc).and_then(|path| {
+                let position = all.binary_search_by_key(&path, |(ordinal, _)| *ordinal).ok()?;
+                Some(&all[position].1)
+            }),
         };
         match starts.map_or(&[][..], Vec::as_slice) {
             [(_, only)] => *only,

@@ -18,6 +18,6 @@ mod shape;
 pub use self::fields::{PATH_FIELD, TABLE_COLUMN, column_of, mapping, namespace, word_fields};
 pub use self::groups::{Datasets, has_remarks};
 pub use self::names::unused_name;
-pub use self::records::{TableRecord, row_documents};
+pub use self::records::{TableRecord, TableSize, row_documents};
 pub(crate) use self::rows::{operations, table_document};
 pub use self::shape::{is_large, is_too_wide, shape_of, shape_term, type_name};

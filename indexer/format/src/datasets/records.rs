@@ -9,6 +9,7 @@ use tantivy::schema::IndexRecordOption::Basic;
 use tantivy::{DocAddress, DocSet, TERMINATED};
 use xerj_proto::{Row, Rows, Table};
 
+use super::shape::shape_of;
 use crate::mapped::DocumentRecord;
 use crate::schema::{DocumentKind, FIELDS, column, sort_key};
 use crate::{Result, Snapshot};
@@ -38,6 +39,19 @@ impl TableRecord {
         }
         label
     }
+}
+
+/// The place of a table and its number of rows.
+#[derive(Clone)]
+pub struct TableSize {
+    /// The table's position among all tables of the folder, in walk order.
+    pub position: usize,
+    /// The path of the table's file.
+    pub path: String,
+    /// The table's position in its file.
+    pub number: u32,
+    /// The number of rows that the table declares.
+    pub row_count: u64,
 }
 
 /// The stored record of a row.
@@ -136,6 +150,25 @@ impl Snapshot {
             addresses.map(|address| self.record(address)).collect::<Result<_>>()?;
         tables.sort_by_cached_key(|record| (sort_key(&record.path), record.table.number));
         Ok(tables)
+    }
+
+    /// Returns the tables that have one of `shapes`, in walk order. The records are read once for
+    /// all datasets, of which one search may open thousands.
+    pub fn table_sizes(&self, shapes: &[u64]) -> Result<Vec<TableSize>> {
+        let mut cached = self.table_sizes.lock();
+        if cached.is_none() {
+            let mut by_shape = HashMap::<u64, Vec<TableSize>>::new();
+            for (position, TableRecord { path, table }) in self.tables()?.into_iter().enumerate() {
+                let size =
+                    TableSize { position, path, number: table.number, row_count: table.row_count };
+                by_shape.entry(shape_of(&table)).or_default().push(size);
+            }
+            *cached = Some(by_shape);
+        }
+        let of_shapes = shapes.iter().filter_map(|shape| cached.as_ref()?.get(shape));
+        let mut sizes: Vec<TableSize> = of_shapes.flatten().cloned().collect();
+        sizes.sort_by_key(|size| size.position);
+        Ok(sizes)
     }
 
     /// Returns the tables of one file that have rows, in their order.

@@ -18,17 +18,29 @@ pub(crate) struct SuffixMatch {
 
 /// Returns the files whose paths contain every word of `text`.
 pub(crate) fn files_with_words(scope: &FolderScope<'_>, text: &str) -> Result<Vec<FileEntry>> {
+    files_with_stems(scope, &path_stems(text))
+}
+
+/// Returns the distinct terms that a path with the words of `text` has.
+pub(crate) fn path_stems(text: &str) -> Vec<String> {
     let words = split_words(text).flat_map(|word| {
         if word.unspaced {
             return word.text.chars().map(String::from).collect_vec();
         }
         parts(word.text).map(stem).collect()
     });
-    let stems = words.unique().collect_vec();
+    words.unique().collect()
+}
+
+/// Returns the files whose paths have all of these terms.
+pub(crate) fn files_with_stems(
+    scope: &FolderScope<'_>,
+    stems: &[String],
+) -> Result<Vec<FileEntry>> {
     if stems.is_empty() {
         return Ok(Vec::new());
     }
-    Ok(scope.corpus.index.files(FileSelector::PathWords(&stems), &scope.filter)?)
+    Ok(scope.corpus.index.files(FileSelector::PathWords(stems), &scope.filter)?)
 }
 
 /// Returns the files that share the longest end with `path`, which may have either kind of slash.

@@ -16,5 +16,6 @@ mod recall;
 mod record;
 mod store;
 mod text_comparison;
+mod word_forms;
 
 pub(crate) use self::namespace::{Namespace, NamespaceLocks};

@@ -7,9 +7,9 @@ use xerj_api::{GraphCoupling, GraphMode, Memory, RecallReply, RecallRequest};
 
 use super::blend::ScoreBlend;
 use super::checks::{self, MAX_HITS};
-use super::filter;
 use super::namespace::{Namespace, NamespaceReader};
 use super::record::{STEMS_FIELD, stems_of};
+use super::{filter, word_forms};
 use crate::error::{ApiError, Result};
 use crate::graph;
 
@@ -40,6 +40,8 @@ struct Recall {
     k: usize,
     filters: Vec<Value>,
     blend: ScoreBlend,
+    /// The queries for the forms that the query's words have in other languages.
+    other_forms: Vec<Value>,
 }
 
 impl Namespace {
@@ -54,6 +56,7 @@ impl Namespace {
             k: checks::count("k", k.unwrap_or(DEFAULT_K), 1, MAX_HITS)?,
             filters: filter.map(filter::rewrite).transpose()?.into_iter().collect(),
             blend: ScoreBlend { recency_weight, graph_weight: 0.0, hops: HashMap::new() },
+            other_forms: Vec::new(),
         };
         if let Some(coupling) = graph {
             warnings.extend(self.apply_graph_option(coupling, &mut recall).await?);
@@ -156,7 +159,10 @@ impl RecallMode {
 
 impl Recall {
     /// Runs the recall, and re-ranks the candidates if a blend applies. This call blocks.
-    fn run(self, reader: &NamespaceReader) -> Result<Vec<Memory>> {
+    fn run(mut self, reader: &NamespaceReader) -> Result<Vec<Memory>> {
+        if let RecallMode::Words(text) = &self.mode {
+            self.other_forms = word_forms::queries(reader, text, &self.filters)?;
+        }
         let is_newest = matches!(self.mode, RecallMode::Newest);
         if !self.blend.has_effect() {
             return reader.find(self.search(self.k, &self.filters, is_newest));
@@ -190,7 +196,12 @@ impl Recall {
     fn search(&self, size: usize, filters: &[Value], is_by_age: bool) -> Value {
         let newer = json!({"stored_at": "desc"});
         let sort = if is_by_age { json!([newer]) } else { json!(["_score", newer]) };
-        let query = self.mode.query(size, filters);
+        let mut query = self.mode.query(size, filters);
+        if !self.other_forms.is_empty() {
+            let forms = json!({"bool": {"should": self.other_forms}});
+            let filtered_forms = json!({"bool": {"must": forms, "filter": filters}});
+            query = json!({"bool": {"should": [query, filtered_forms]}});
+        }
         json!({"query": query, "size": size, "sort": sort, "track_scores": true})
     }
 }

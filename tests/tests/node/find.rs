@@ -48,6 +48,18 @@ fn first(node: &Node, query: &str) -> String {
 }
 
 #[test]
+fn without_code_no_folder_is_marked_down() {
+    let node = Node::insecure();
+    let text = "The cleaning contract ends with ninety days notice.\n";
+    let paths = ["Misc/a.md", "Vendor/a.md", "Tests/a.md", "Examples/a.md"];
+    node.index("papers", &paths.map(|path| (path, text)));
+    let reply = find(&node, json!({"query": "cleaning contract notice"}));
+    let hits = reply["hits"].as_array().unwrap();
+    assert_eq!(hits.len(), paths.len());
+    assert!(hits.iter().all(|hit| hit["score"] == hits[0]["score"]), "{reply}");
+}
+
+#[test]
 fn each_kind_of_query_finds_its_passage_first() {
     let node = shop();
     for (query, place) in [

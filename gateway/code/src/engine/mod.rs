@@ -4,13 +4,14 @@
 //! [`EmbeddedEngine`] opens a read-only snapshot of a folder's index. The snapshot delegates to
 //! five modules: `files` selects files, `passages` scores passages with BM25, `vector_search` finds
 //! passages by embedding, `term_dictionary` answers questions about names and languages, and
-//! `listing_cache` summarises very large folders.
+//! `listing_cache` summarises very large folders. `vocabulary` lists the words of a snapshot.
 
 mod files;
 mod listing_cache;
 mod passages;
 mod term_dictionary;
 mod vector_search;
+pub(crate) mod vocabulary;
 
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};

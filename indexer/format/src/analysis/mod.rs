@@ -5,8 +5,10 @@
 //! have a counterpart for queries, such as [`query_words`] or [`stems`]. Substring search uses
 //! [`trigram_term`], [`underscore_gram_term`] and [`bloom_filter_may_contain`] to rule files out
 //! without reading them. A [`TermLocator`] finds the words of a phrase in a stored text.
+//! [`WordForms`] relates a query's word to its forms in languages besides English.
 
 mod bloom_filter;
+mod forms;
 mod names;
 mod positions;
 mod split;
@@ -19,6 +21,7 @@ use tantivy::tokenizer::{RawTokenizer, TokenizerManager};
 
 pub use self::bloom_filter::bloom_filter_may_contain;
 pub(crate) use self::bloom_filter::build_bloom_filter;
+pub use self::forms::{ProseLanguage, Relation, WordForms};
 pub(crate) use self::names::definition_lines;
 pub use self::names::{defined_names, kind_term, name_term, name_tokens};
 pub use self::positions::TermLocator;

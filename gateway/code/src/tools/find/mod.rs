@@ -15,6 +15,7 @@
 mod definition_rules;
 mod english;
 mod frames;
+mod other_languages;
 mod path_rules;
 mod phrase_rules;
 mod picker;

@@ -31,6 +31,7 @@ const MAX_JOINED_WORDS: usize = 4;
 
 /// A word of the query together with its alternative spellings. Only the best-matching spelling
 /// counts towards a score.
+#[derive(Clone)]
 pub(super) struct TermGroup {
     /// The index terms, each with its relative weight. The first is the query's own spelling.
     pub(super) spellings: Vec<(String, f32)>,
@@ -38,6 +39,8 @@ pub(super) struct TermGroup {
     pub(super) factor: f32,
     /// Whether the group combines several words or characters that also have groups of their own.
     pub(super) is_compound: bool,
+    /// The word in lower case, if its forms in other languages are searched for too.
+    pub(super) word: Option<String>,
 }
 
 /// A word of the query that looks like an identifier.
@@ -140,7 +143,8 @@ impl<'a> ParsedQuery<'a> {
             };
             let others = alternative_spellings(&lower, &word_stem);
             let spellings = [(word_stem, 1.0)].into_iter().chain(others).collect();
-            self.groups.push(TermGroup { spellings, factor, is_compound: false });
+            let word = (!is_identifier).then_some(lower);
+            self.groups.push(TermGroup { spellings, factor, is_compound: false, word });
         }
     }
 
@@ -154,6 +158,7 @@ impl<'a> ParsedQuery<'a> {
                 spellings: vec![(term, 1.0)],
                 factor,
                 is_compound: is_pair,
+                word: None,
             });
         }
     }
@@ -183,7 +188,7 @@ impl<'a> ParsedQuery<'a> {
             normalized.strip_suffix('s').map_or(format!("{normalized}s"), str::to_owned);
         let word_stem = stem(&normalized);
         let spellings = vec![(normalized, 1.0), (word_stem, 0.9), (singular_or_plural, 0.8)];
-        self.groups.push(TermGroup { spellings, factor, is_compound: true });
+        self.groups.push(TermGroup { spellings, factor, is_compound: true, word: None });
     }
 }
 

@@ -3,15 +3,20 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
-use xerj_format::analysis::{name_term, split_words};
+use xerj_format::analysis::{WordForms, name_term, split_words, stem};
 use xerj_format::lookup::WeightedTerm;
 
+use super::other_languages::forms_in;
 use super::query::{ParsedQuery, TermGroup, normalized_name, stem_sequence};
+use crate::parallel::try_map;
 use crate::{Corpus, Result};
 
 /// The maximum number of term groups that are searched for. A pasted stack trace has hundreds of
 /// words, and the rarest ones identify its source.
 const MAX_GROUPS: usize = 64;
+
+/// The maximum number of words whose forms in other languages are looked up.
+const MAX_WORDS_WITH_FORMS: usize = 32;
 
 /// The maximum number of postings that one query may read, which bounds its time on an index of any
 /// size.
@@ -36,6 +41,18 @@ pub(super) struct QueryTerms {
     substring_stems: Vec<String>,
     /// The number of passages that contain each term of the query.
     counts: HashMap<String, u64>,
+    /// The forms that the query's words have in other languages.
+    other_forms: Vec<OtherForm>,
+}
+
+/// A word of the index that is a form of one of the query's words.
+pub(super) struct OtherForm {
+    /// The position of the query's word in [`ParsedQuery::groups`].
+    group: usize,
+    /// The term of the query's word.
+    pub(super) query_term: String,
+    pub(super) term: String,
+    relative_weight: f32,
 }
 
 /// The overlap between a name and the query.
@@ -66,7 +83,16 @@ impl QueryTerms {
         query: &ParsedQuery<'_>,
         corpora: impl Iterator<Item = &'a Corpus>,
     ) -> Result<Self> {
-        let spellings = query.groups.iter().flat_map(|group| &group.spellings);
+        let corpora = corpora.collect_vec();
+        let other_forms = other_forms(&query.groups, &corpora)?;
+        let mut all_groups = query.groups.clone();
+        for form in &other_forms {
+            let spellings = &mut all_groups[form.group].spellings;
+            // A form outweighs an abbreviation that happens to have the same letters.
+            spellings.retain(|(term, weight)| *term != form.term || *weight > form.relative_weight);
+            spellings.push((form.term.clone(), form.relative_weight));
+        }
+        let spellings = all_groups.iter().flat_map(|group| &group.spellings);
         let terms: Vec<_> = spellings.map(|(term, _)| term.as_str()).unique().collect();
         let mut total = 0;
         let mut counts = HashMap::<String, u64>::new();
@@ -79,7 +105,7 @@ impl QueryTerms {
         }
         let count = |term: &str| counts.get(term).copied().unwrap_or_default();
         let occurs = |group: &TermGroup| group.spellings.iter().any(|(term, _)| count(term) > 0);
-        let groups = query.groups.iter().filter(|group| !group.is_compound || occurs(group));
+        let groups = all_groups.iter().filter(|group| !group.is_compound || occurs(group));
         let mut groups: Vec<_> =
             groups.map(|group| (group, weighted_spellings(group, total, count))).collect();
         // Groups that occur in the index come first, and among them those with the highest weight.
@@ -118,7 +144,15 @@ impl QueryTerms {
             .iter()
             .map(|(_, spellings)| (spellings[0].term.clone(), spellings[0].weight))
             .collect();
-        Ok(Self { search_terms, main_terms, is_trimmed, by_term, substring_stems, counts })
+        Ok(Self {
+            search_terms,
+            main_terms,
+            is_trimmed,
+            by_term,
+            substring_stems,
+            counts,
+            other_forms,
+        })
     }
 
     /// Returns the number of the group that a term belongs to, and the term's weight.
@@ -135,9 +169,15 @@ impl QueryTerms {
         self.by_term.keys().map(String::as_str)
     }
 
-    /// Returns whether any passage contains `term`, which must be one of the query's terms.
+    pub(super) fn other_forms(&self) -> &[OtherForm] {
+        &self.other_forms
+    }
+
+    /// Returns whether any passage contains `term`, which must be one of the query's terms, or a
+    /// form of it in another language.
     pub(super) fn occurs(&self, term: &str) -> bool {
         self.counts.get(term).is_some_and(|count| *count > 0)
+            || self.other_forms.iter().any(|form| form.query_term == term)
     }
 
     /// Measures how the name of a definition, a file or a directory overlaps with the query.
@@ -175,6 +215,26 @@ impl QueryTerms {
     pub(super) fn definition_term(&self, name: &str) -> WeightedTerm {
         WeightedTerm { term: name_term(name), weight: self.overlap(name).weight() }
     }
+}
+
+/// Looks up the forms that the words of `groups` have in other languages.
+fn other_forms(groups: &[TermGroup], corpora: &[&Corpus]) -> Result<Vec<OtherForm>> {
+    let words = groups
+        .iter()
+        .enumerate()
+        .filter_map(|(position, group)| Some((position, WordForms::of(group.word.as_deref()?)?)));
+    let words = words.take(MAX_WORDS_WITH_FORMS).collect_vec();
+    let found = try_map(words.iter().cartesian_product(corpora), |((group, forms), corpus)| {
+        let found = forms_in(corpus, forms)?.into_iter().map(|(word, relation)| OtherForm {
+            group: *group,
+            query_term: groups[*group].spellings[0].0.clone(),
+            term: stem(&word),
+            relative_weight: relation.weight(),
+        });
+        Ok(found.collect_vec())
+    })?;
+    let found = found.into_iter().flatten().filter(|form| form.term != form.query_term);
+    Ok(found.unique_by(|form| (form.group, form.term.clone())).collect())
 }
 
 /// Weights each spelling in a group by BM25's inverse document frequency. An alternative spelling

@@ -22,7 +22,7 @@ use super::ranked_passage::{RankedPassage, text_of};
 use super::score::{Model, Score};
 use super::semantic::SemanticScorer;
 use super::{definition_rules, path_rules};
-use crate::file_lookup::files_with_words;
+use crate::file_lookup::{files_with_stems, path_stems};
 use crate::file_role::FileRole;
 use crate::parallel::try_map;
 use crate::scope::FolderScope;
@@ -57,6 +57,9 @@ const NAMED_FILE_FACTOR: f32 = 10.0;
 
 /// The maximum number of files that become candidates by their paths alone.
 const MAX_NAMED_FILES: usize = 20;
+/// The maximum number of forms in other languages that are tried in paths, each in place of its
+/// word.
+const MAX_FORMS_IN_PATHS: usize = 32;
 
 /// A passage that the second round selected.
 struct Candidate<'a> {
@@ -143,8 +146,14 @@ impl Ranker<'_> {
         scope: &FolderScope<'_>,
         files: &mut Vec<FileCandidate>,
     ) -> Result<()> {
-        let named =
-            files_with_words(scope, self.text)?.into_iter().dedup_by(|a, b| a.path == b.path);
+        let stems = path_stems(self.text);
+        let mut named = files_with_stems(scope, &stems)?;
+        for form in self.terms.other_forms().iter().take(MAX_FORMS_IN_PATHS) {
+            let others = stems.iter().filter(|stem| **stem != form.query_term);
+            let with_form = others.chain([&form.term]).cloned().collect_vec();
+            named.extend(files_with_stems(scope, &with_form)?);
+        }
+        let named = named.into_iter().dedup_by(|a, b| a.path == b.path);
         for named in named.k_smallest_by_key(MAX_NAMED_FILES, |file| file.path.len()) {
             if files.iter().all(|file| file.path != named.path) {
                 let passages = vec![PassageCandidate::default()];

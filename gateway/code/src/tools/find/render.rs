@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use xerj_api::ReplyTo;
 
+use super::other_languages::offset_of_match;
 use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_budget};
@@ -110,8 +111,9 @@ fn render_passage(
     let steps = hit.explanation.iter();
     heading.extend(steps.map(|step| format!("  score {:.3}  {}", step.score, step.reason)));
     let clip = |line: &str| {
-        let lower = line.to_ascii_lowercase();
-        clip_around(line, words.iter().find_map(|word| lower.find(word)).unwrap_or(0), width)
+        let is_long = line.chars().count() > width;
+        let offset = is_long.then(|| offset_of_match(line, words)).flatten();
+        clip_around(line, offset.unwrap_or(0), width)
     };
     let lines: Vec<_> = lines_of(&hit.text).collect();
     let lines: Vec<_> = dedented(&lines).into_iter().map(clip).collect();

@@ -67,7 +67,10 @@ impl ReportTerms {
             let in_title = title.groups.iter().find(|group| group.spellings[0].0 == *term);
             let spellings =
                 in_title.filter(|group| group.is_compound).map(|group| group.spellings.clone());
+            // A term outside ASCII is not stemmed, so it is the word itself.
+            let word = in_title.and_then(|group| group.word.clone());
             TermGroup {
+                word: word.or_else(|| (!term.is_ascii()).then(|| term.clone())),
                 is_compound: spellings.is_some(),
                 spellings: spellings.unwrap_or_else(|| vec![(term.clone(), 1.0)]),
                 factor: total(strength),

@@ -57,6 +57,7 @@ mod operators;
 mod packages;
 mod pending_files;
 mod personal_node;
+mod prose_structure;
 mod push;
 mod reading;
 mod recovery;

@@ -30,7 +30,9 @@ fn matches(input: &Input<'_>) -> bool {
     let is_page = if input.has_extension(&["html", "htm", "xhtml"]) {
         input.head().contains(&b'<') || input.head().trim_ascii().is_empty()
     } else {
-        input.has_ambiguous_extension() && starts_like_html(input)
+        input.has_ambiguous_extension()
+            && starts_like_html(input)
+            && xerj_tables::detect(input).is_none()
     };
     is_page && xerj_input::is_text(input.head()) && (1..=MAX_BYTES).contains(&size(input))
 }

@@ -62,7 +62,7 @@ fn pages_are_detected_by_content_unless_the_name_says_otherwise() {
     assert!(
         !["a.php", "a.vue", "a.md", "a.xml", "a.html.erb"].iter().any(|name| matches(name, page))
     );
-    assert!(matches("a.xls", "<table><tr>") && !matches("README", "<div align=center>"));
+    assert!(matches("a.doc", "<table><tr>") && !matches("README", "<div align=center>"));
     assert!(!matches("a.html", "") && !matches("a.html", &"<p>".repeat(3 << 20)));
 }
 

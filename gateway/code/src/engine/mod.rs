@@ -11,9 +11,9 @@ mod listing_cache;
 mod passages;
 mod term_dictionary;
 mod vector_search;
-pub(crate) mod vocabulary;
+mod vocabulary;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
@@ -132,6 +132,14 @@ impl FolderIndex for EmbeddedIndex {
         term_dictionary::similar_names(self.snapshot.searcher(), name)
     }
 
+    fn words_matching(&self, pattern: &str) -> Result<BTreeSet<String>> {
+        vocabulary::words_matching(&self.snapshot, pattern)
+    }
+
+    fn files_with_word(&self, word: &str, count: usize) -> Result<Vec<FileKey>> {
+        vocabulary::files_with_word(&self.snapshot, word, count)
+    }
+
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {
         names
             .iter()
@@ -178,6 +186,7 @@ impl FolderIndex for EmbeddedIndex {
             FileNoteKind::PrivateKey,
             FileNoteKind::Binary,
             FileNoteKind::SecretStore,
+            FileNoteKind::UnreadArchive,
         ];
         let total = kinds
             .into_iter()

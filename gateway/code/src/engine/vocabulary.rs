@@ -13,7 +13,7 @@ use xerj_format::{FormatError, Snapshot};
 const MAX_WORDS: usize = 20_000;
 
 /// Returns the lower-case words in the files' texts and paths that match a regex as a whole.
-pub(crate) fn words_matching(snapshot: &Snapshot, pattern: &str) -> Result<BTreeSet<String>> {
+pub(super) fn words_matching(snapshot: &Snapshot, pattern: &str) -> Result<BTreeSet<String>> {
     let regex = Regex::new(pattern)
         .map_err(|error| tantivy::TantivyError::InvalidArgument(error.to_string()))?;
     let mut words = BTreeSet::new();
@@ -33,7 +33,7 @@ pub(crate) fn words_matching(snapshot: &Snapshot, pattern: &str) -> Result<BTree
 }
 
 /// Returns up to `count` files whose text has a lower-case word, spread evenly over all that do.
-pub(crate) fn files_with_word(
+pub(super) fn files_with_word(
     snapshot: &Snapshot,
     word: &str,
     count: usize,

@@ -10,7 +10,7 @@
 
 mod files;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -243,6 +243,14 @@ impl FolderIndex for PendingIndex {
 
     fn similar_names(&self, name: &str) -> Result<Vec<String>> {
         self.index.similar_names(name)
+    }
+
+    fn words_matching(&self, pattern: &str) -> Result<BTreeSet<String>> {
+        self.index.words_matching(pattern)
+    }
+
+    fn files_with_word(&self, word: &str, count: usize) -> Result<Vec<FileKey>> {
+        self.index.files_with_word(word, count)
     }
 
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {

@@ -14,7 +14,7 @@ mod overview;
 mod passages;
 pub mod scoring;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -90,6 +90,13 @@ pub trait FolderIndex: Send + Sync {
     /// Returns the defined names, in lower case, that start with `name` or are within a small edit
     /// distance of it.
     fn similar_names(&self, name: &str) -> Result<Vec<String>>;
+
+    /// Returns lower-case words of the files' texts and paths that match a pattern from
+    /// [`crate::analysis::WordForms`]. If very many match, some are left out.
+    fn words_matching(&self, pattern: &str) -> Result<BTreeSet<String>>;
+
+    /// Returns up to `count` files whose text has a lower-case word.
+    fn files_with_word(&self, word: &str, count: usize) -> Result<Vec<FileKey>>;
 
     /// Counts the files that use and that define each name. Deleted files are counted until a merge
     /// removes them.

@@ -10,8 +10,9 @@ mod passages;
 mod records;
 mod scorer;
 mod vocabulary;
+mod words;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -150,6 +151,14 @@ impl FolderIndex for ClusterIndex {
 
     fn similar_names(&self, name: &str) -> Result<Vec<String>> {
         vocabulary::similar_names(self, name)
+    }
+
+    fn words_matching(&self, pattern: &str) -> Result<BTreeSet<String>> {
+        words::words_matching(self, pattern)
+    }
+
+    fn files_with_word(&self, word: &str, count: usize) -> Result<Vec<FileKey>> {
+        words::files_with_word(self, word, count)
     }
 
     fn name_counts(&self, names: &[&str]) -> Result<Vec<NameCounts>> {

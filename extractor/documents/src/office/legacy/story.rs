@@ -104,7 +104,7 @@ impl Story {
         };
         let mut paragraph = self.flow.begin(role);
         paragraph.label = layout.label;
-        self.flow.add(&mut paragraph, &text)?;
+        self.flow.add(&mut paragraph, &text, Style::default())?;
         self.flow.end(&mut paragraph)
     }
 

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use xerj_format::analysis::{ProseLanguage, Relation, WordForms, parts, split_words, stem};
 use xerj_proto::fault::check_cancelled;
 
-use crate::engine::vocabulary::{files_with_word, words_matching};
 use crate::{Corpus, Result};
 
 /// The number of files that are read to learn in which language a word is used.
@@ -33,10 +32,9 @@ pub(super) fn forms_in(corpus: &Corpus, forms: &WordForms) -> Result<Vec<(String
     let is_english = own_uses.len() == SAMPLED_FILES && !own_uses.iter().any(is_foreign);
     let patterns = if is_english { vec![forms.spelling_pattern()] } else { forms.patterns() };
 
-    let snapshot = corpus.index.snapshot();
     let mut candidates = BTreeSet::new();
     for pattern in patterns {
-        candidates.extend(words_matching(&snapshot, &pattern)?);
+        candidates.extend(corpus.index.words_matching(&pattern)?);
     }
     let own_stem = stem(word);
     let related = candidates.into_iter().filter_map(|other| {
@@ -75,7 +73,7 @@ fn languages_of_uses(corpus: &Corpus, word: &str) -> Result<Vec<ProseLanguage>> 
         });
         Ok(first_use.map(|found| ProseLanguage::around(&text, found.offset)))
     };
-    let files = files_with_word(&corpus.index.snapshot(), word, SAMPLED_FILES)?;
+    let files = corpus.index.files_with_word(word, SAMPLED_FILES)?;
     files.into_iter().map(language_in).flatten_ok().collect()
 }
 

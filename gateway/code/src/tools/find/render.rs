@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use xerj_api::ReplyTo;
 
-use crate::hit_tables;
 use super::other_languages::offset_of_match;
+use crate::hit_tables;
 use crate::path_list::PathList;
 use crate::render::audience::bytes_for_hits;
 use crate::render::excerpt::{Excerpt, clip_around, dedented, lines_of, split_budget};

@@ -91,7 +91,8 @@ impl HistoryRequest {
             totals += &format!(", {order} first");
         }
         if shown < reply.hits.len() {
-            let (path, query) = (audience.name("path"), audience.name("query"));
+            let path = audience.name("path");
+            let query = audience.name("query");
             totals += &format!("; no more fit, so narrow with {path} or {query}");
         } else if reply.total_is_lower_bound && shown < MAX_LIMIT {
             let limit = audience.argument("limit", (shown * 2).min(MAX_LIMIT));
